@@ -1,0 +1,91 @@
+// Package fault holds the classes of error that every layer shares, and carries
+// them between processes. Package engine exports and documents them.
+package fault
+
+import (
+	"context"
+	"errors"
+	"fmt"
+)
+
+// The classes of error.
+var (
+	ErrInvalid     = errors.New("invalid input")
+	ErrNotFound    = errors.New("not found")
+	ErrChanged     = errors.New("changed since it was read")
+	ErrDenied      = errors.New("not allowed")
+	ErrNoStore     = errors.New("no store")
+	ErrLocked      = errors.New("store is locked")
+	ErrVersion     = errors.New("unsupported version")
+	ErrCorrupt     = errors.New("store is damaged")
+	ErrDisk        = errors.New("storage failed")
+	ErrWrongModel  = errors.New("wrong model")
+	ErrUnavailable = errors.New("model unavailable")
+	ErrClosed      = errors.New("store is closed")
+)
+
+var classes = []struct {
+	code string
+	err  error
+}{
+	{"invalid", ErrInvalid}, {"not_found", ErrNotFound}, {"changed", ErrChanged}, {"denied", ErrDenied},
+	{"no_store", ErrNoStore}, {"locked", ErrLocked}, {"version", ErrVersion}, {"corrupt", ErrCorrupt},
+	{"disk", ErrDisk}, {"wrong_model", ErrWrongModel}, {"unavailable", ErrUnavailable}, {"closed", ErrClosed},
+	{"canceled", context.Canceled}, {"deadline", context.DeadlineExceeded},
+}
+
+type classed struct{ class, cause error }
+
+func (e classed) Error() string   { return e.cause.Error() }
+func (e classed) Unwrap() []error { return []error{e.class, e.cause} }
+
+// New returns an error that reads as the formatted message alone and matches
+// class under errors.Is.
+func New(class error, format string, args ...any) error {
+	return classed{class, fmt.Errorf(format, args...)}
+}
+
+// Invalid is New for bad input.
+func Invalid(format string, args ...any) error { return New(ErrInvalid, format, args...) }
+
+// Code names the class of err, or returns "internal" if it has none.
+func Code(err error) string {
+	for _, c := range classes {
+		if errors.Is(err, c.err) {
+			return c.code
+		}
+	}
+	return "internal"
+}
+
+// Wire is an error that can be sent to another process.
+type Wire struct {
+	Code    string `json:"code"`
+	Message string `json:"message"`
+
+	cause error // the original, while it has not left this process
+}
+
+// Pack prepares err for sending. Nil stays nil.
+func Pack(err error) *Wire {
+	if err == nil {
+		return nil
+	}
+	return &Wire{Code: Code(err), Message: err.Error(), cause: err}
+}
+
+// Unpack returns an error of the class and text that were packed.
+func (w *Wire) Unpack() error {
+	if w == nil {
+		return nil
+	}
+	if w.cause != nil {
+		return w.cause
+	}
+	for _, c := range classes {
+		if c.code == w.Code {
+			return New(c.err, "%s", w.Message)
+		}
+	}
+	return errors.New(w.Message)
+}

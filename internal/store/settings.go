@@ -1,0 +1,50 @@
+package store
+
+import (
+	"crypto/hmac"
+	"crypto/sha256"
+	"maps"
+
+	"github.com/memstone/memstone/embed"
+)
+
+// Settings belong to a whole store. Backends keep them as JSON.
+type Settings struct {
+	// Secret keys every hash of user text.
+	Secret []byte `json:"secret"`
+	// Analyzer is the version of the text analyser that made the stored terms.
+	Analyzer string `json:"analyzer"`
+	// Space is the model whose vectors are searched.
+	Space Space `json:"space"`
+	// Next is the model that the store is moving to, if it is.
+	Next *Space `json:"next,omitempty"`
+	// Config holds what the user has set.
+	Config map[string]string `json:"config,omitempty"`
+}
+
+// Space is a model with the generation under which its vectors are stored. The
+// generations of Space and Next always differ in parity, and none is used twice.
+type Space struct {
+	Model      embed.Model `json:"model"`
+	BaseURL    string      `json:"base_url,omitempty"`
+	Generation uint32      `json:"generation"`
+	// Bound is set by the first write. Until then the model can be changed freely.
+	Bound bool `json:"bound,omitempty"`
+}
+
+// Clone returns a copy that is safe to edit.
+func (s *Settings) Clone() *Settings {
+	c := *s
+	c.Config = maps.Clone(s.Config)
+	if s.Next != nil {
+		c.Next = new(*s.Next)
+	}
+	return &c
+}
+
+// Hash returns the keyed hash of text.
+func (s *Settings) Hash(text string) [16]byte {
+	mac := hmac.New(sha256.New, s.Secret)
+	mac.Write([]byte(text))
+	return [16]byte(mac.Sum(nil))
+}
