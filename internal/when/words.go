@@ -1,0 +1,169 @@
+package when
+
+import (
+	"strconv"
+	"strings"
+	"sync"
+	"unicode"
+	"unicode/utf8"
+)
+
+// class is the part that a word can play in a date.
+type class uint8
+
+const (
+	other     class = iota
+	digits          // 14, 2023
+	amount          // two, a few, пару
+	ordinal         // first, 3rd
+	monthName       // value is the month
+	weekday         // value is the time.Weekday
+	season          // value is its first month
+	period          // value is a unit
+	shift           // last, this, next: -1, 0, 1
+	dayName         // yesterday, today, tomorrow: days from now
+	daytime         // night, morning
+	lately          // recently
+	third           // early, mid, late: 0, 1, 2
+	ago
+	within // in, через: may lead an amount that counts forwards
+	place  // on, during: may lead a date
+	before
+	after
+	between
+	and
+	filler // the, of
+)
+
+// unit is a length of the calendar.
+type unit = int
+
+const (
+	day unit = iota
+	weekend
+	week
+	month
+	year
+)
+
+type token struct {
+	class class
+	value int
+	// weak marks a word with a common meaning that is no date, such as "may".
+	weak bool
+	// joined is the mark that alone stands between it and the previous token.
+	joined byte
+	width  int // in bytes
+}
+
+// lexicon lists, for each class, the words for each value from the first on,
+// with a bar between values. "stem(a,b)" stands for stema and stemb, and a
+// trailing ? marks a weak word.
+var lexicon = []struct {
+	class class
+	first int
+	words string
+}{
+	{monthName, 1, `january jan? январ(ь,я,е,ю) | february feb феврал(ь,я,е,ю) | march? mar? март(,е) марта? марту? |
+		april? apr апрел(ь,я,е,ю) | may? ма(й,я,е,ю) | june? jun? июн(ь,я,е,ю) | july jul июл(ь,я,е,ю) |
+		august aug август(,а,е,у) | september sep? sept сентябр(ь,я,е,ю) | october oct октябр(ь,я,е,ю) |
+		november nov ноябр(ь,я,е,ю) | december dec? декабр(ь,я,е,ю)`},
+	{weekday, 0, `sunday воскресень(е,я) | monday mon? понедельник(,а) | tuesday tue tues вторник(,а) |
+		wednesday wed? среда? среду? среды? | thursday thu thurs четверг(,а) | friday fri пятниц(а,у,ы) | saturday sat? суббот(а,у,ы)`},
+	{season, 3, `spring? весной весн(а,у,ы)? ||| summer? летом лет(о,а)? ||| autumn? fall? осенью осен(ь,и)? ||| winter? зимой зим(а,у,ы)?`},
+	{period, day, `day(,s) день дн(я,ей) сут(ки,ок) | weekend(,s) выходны(е,х) | week(,s) недел(я,ю,е,и,ь) |
+		month(,s) месяц(,а,е,ев) | year(,s) год(,а,у) лет г`},
+	{shift, -2, `позапрошл(ый,ая,ое,ом,ой,ую,ые,ых,ым,ого) | last past previous прошл(ый,ая,ое,ом,ой,ую,ые,ых,ым,ого) последн(ий,юю,ие,ей,их) |
+		this эт(от,а,о,ом,ой,у,и,их,им,ого) текущ(ий,ем,ей) | next coming следующ(ий,ая,ее,ем,ей,ую,ие,их,им,его) будущ(ем,ей,им)`},
+	{dayName, -2, `позавчера | yesterday вчера | today tonight сегодня | tomorrow завтра | послезавтра`},
+	{daytime, 0, `night morning afternoon evening ночью утром вечером`},
+	{lately, 0, `recently lately недавно днях`},
+	{third, 0, `early beginning start начал(е,о,а) | mid middle середин(е,а,ы) | late end конц(е,а) конец`},
+	{amount, 1, `a an one один одну | two couple два две пар(у,а) | three few several три несколько | four четыре | five пять |
+		six шесть | seven семь | eight восемь | nine девять | ten десять | eleven одиннадцать | twelve двенадцать`},
+	{ordinal, 1, `first перв(ой,ую,ая,ого) | second втор(ой,ую,ая,ого) | third треть(ей,ю,я,его) | fourth четверт(ой,ую,ая,ого)`},
+	{ago, 0, `ago back назад`},
+	{within, 0, `in через`},
+	{place, 0, `on during from by around for until в во за на с со`},
+	{before, 0, `before prior до перед`},
+	{after, 0, `after since после`},
+	{between, 0, `between между`},
+	{and, 0, `and to through и по`},
+	{filler, 0, `the of`},
+}
+
+var vocabulary = sync.OnceValue(func() map[string]token {
+	all := map[string]token{}
+	for _, entry := range lexicon {
+		for i, group := range strings.Split(entry.words, "|") {
+			for word := range strings.FieldsSeq(group) {
+				word, weak := strings.CutSuffix(word, "?")
+				stem, endings, _ := strings.Cut(strings.TrimSuffix(word, ")"), "(")
+				for ending := range strings.SplitSeq(endings, ",") {
+					all[stem+ending] = token{class: entry.class, value: entry.first + i, weak: weak}
+				}
+			}
+		}
+	}
+	return all
+})
+
+// tokenize classes the words of text. A mark that ends a sentence gives a token
+// of its own, so that no date is read across it.
+func tokenize(text string, tokens []token) []token {
+	var buffer [48]byte
+	word, words := buffer[:0], vocabulary()
+	var gap []byte
+	end := func() {
+		t, ok := words[string(word)]
+		if !ok && word[0] >= '0' && word[0] <= '9' {
+			t = number(string(word))
+		}
+		if len(gap) == 1 {
+			t.joined = gap[0]
+		} else if len(gap) > 1 && strings.IndexByte(".!?\n", gap[0]) >= 0 && !abbreviated(tokens) {
+			tokens = append(tokens, token{})
+		}
+		t.width = len(word)
+		tokens = append(tokens, t)
+		word, gap = word[:0], gap[:0]
+	}
+	for _, r := range text {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) {
+			if r = unicode.ToLower(r); r == 'ё' {
+				r = 'е'
+			}
+			word = utf8.AppendRune(word, r)
+			continue
+		}
+		if len(word) > 0 {
+			end()
+		}
+		if len(gap) < 2 {
+			gap = append(gap, byte(min(r, unicode.MaxASCII)))
+		}
+	}
+	if len(word) > 0 {
+		end()
+	}
+	return tokens
+}
+
+// abbreviated reports whether the last token is a short month, as in "Oct. 3".
+func abbreviated(tokens []token) bool {
+	return len(tokens) > 0 && tokens[len(tokens)-1].class == monthName && tokens[len(tokens)-1].width == 3
+}
+
+// number classes a word that starts with a digit.
+func number(word string) token {
+	suffix := strings.TrimLeft(word, "0123456789")
+	n, err := strconv.Atoi(word[:len(word)-len(suffix)])
+	switch {
+	case err != nil || n > 9999:
+	case suffix == "" || suffix == "г":
+		return token{class: digits, value: n}
+	case suffix == "st" || suffix == "nd" || suffix == "rd" || suffix == "th" || suffix == "го":
+		return token{class: ordinal, value: n}
+	}
+	return token{}
+}
