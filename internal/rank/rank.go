@@ -1,26 +1,24 @@
 // Package rank decides which memories answer a query, and in what order.
+//
+// A candidate's score is a weighted sum of signals (weights.go), times its
+// decay. The steps are in ranker.run. Everything is read through store.Reader,
+// so every backend ranks alike.
 package rank
 
 import (
 	"cmp"
-	"context"
-	"fmt"
-	"math"
 	"slices"
 	"time"
 
 	"github.com/memstone/memstone/decay"
-	"github.com/memstone/memstone/embed"
-	"github.com/memstone/memstone/internal/match"
 	"github.com/memstone/memstone/internal/record"
 	"github.com/memstone/memstone/internal/store"
-	"github.com/memstone/memstone/internal/terms"
 )
 
-// Mode says where candidates come from.
+// Mode says what a query is matched by.
 type Mode int
 
-// The modes.
+// The modes. Vector and Keyword use their one signal and decay, and nothing else.
 const (
 	Hybrid Mode = iota
 	Vector
@@ -29,28 +27,50 @@ const (
 
 // Request is a query, already embedded.
 type Request struct {
-	Text         string
-	Vector       []float32 // unit, or nil
-	Mode         Mode
-	K            int
-	Filter       store.Filter
-	Now          time.Time
-	Decay        func(kind string) decay.Curve // nil is off
+	Text   string
+	Vector []float32 // unit, or nil
+	Mode   Mode
+	K      int
+	Filter store.Filter
+	Now    time.Time
+	Decay  func(kind string) decay.Curve // nil is off
+	// MinRelevance drops memories whose cosine and whose share of the query's
+	// term weight are both below it.
 	MinRelevance float64
-	Rerank       bool
-	Why          record.ID
+	// Rerank asks for the longer list that Result.Rerank then cuts to K.
+	Rerank bool
+	// Why names a memory whose fate Result.Why is to tell.
+	Why record.ID
 }
 
-// Parts are what a score was made of.
+func (r *Request) wantsCosineOrder() bool { return r.Mode == Vector && r.Decay == nil }
+
+// Parts are what a score was made of:
+//
+//	(Vector + Keyword + Context + Speaker + Time + Prior + Rerank) × Decay × Repeat
 type Parts struct {
-	Cosine, BM25, Vector, Keyword, Context, Time, Prior, Decay, Rerank float64
+	Cosine, BM25 float64 // the raw measures
+
+	Vector, Keyword, Context, Speaker, Time, Prior, Rerank float64
+	Decay, Repeat                                          float64
 }
+
+func (p *Parts) sum() float64 {
+	return p.Vector + p.Keyword + p.Context + p.Speaker + p.Time + p.Prior + p.Rerank
+}
+
+func (p *Parts) score() float64 { return p.sum() * p.Decay * p.Repeat }
 
 // Hit is a record with its score.
 type Hit struct {
 	Record *record.Record
 	Score  float64
 	Parts  Parts
+	// Folded counts the equal table rows of other documents that it stands for.
+	Folded int
+
+	matched uint64 // the query's terms that it holds
+	lead    string // the turn that it answers, for the reranker
 }
 
 // Result is the outcome of a Request.
@@ -58,109 +78,204 @@ type Result struct {
 	Hits []Hit
 	Why  string
 
-	req Request
+	query   *query
+	k       int
+	subject record.ID // the memory that Why is about, if it was ranked
 }
 
-// DefaultDecay returns the curve of a kind when nothing else is set.
-func DefaultDecay(string) decay.Curve {
-	return decay.Curve{HalfLife: 90 * 24 * time.Hour, Floor: 0.9}
+// DefaultDecay returns the curve of a kind when nothing else is set. The floors
+// are high because a score has no true zero: a tenth of it outweighs a matching
+// word.
+func DefaultDecay(kind string) decay.Curve {
+	const day = 24 * time.Hour
+	if kind == record.Message {
+		return decay.Curve{HalfLife: 30 * day, Floor: 0.95}
+	}
+	return decay.Curve{HalfLife: 180 * day, Floor: 0.9}
 }
+
+// The sizes of the pipeline.
+const (
+	spare       = 32   // candidates taken from each index beyond those wanted
+	maxDepth    = 2048 // to which the search widens when copies crowd it
+	rerankDepth = 30   // hits that the reranker reads
+)
 
 // Rank answers req from r. It calls no model.
-func Rank(r store.Reader, req Request) (*Result, error) {
-	depth := max(req.K, 50)
-	var found []store.Scored
-	var words store.Keywords
-	var err error
-	if req.Mode == Keyword {
+func Rank(r store.Reader, req Request) (*Result, error) { return rankWith(r, req, &defaultWeights) }
+
+func rankWith(r store.Reader, req Request, w *signals) (*Result, error) {
+	switch req.Mode {
+	case Keyword:
 		req.Vector = nil
-	}
-	if req.Vector != nil {
-		if found, err = r.Nearest(req.Vector, depth, &req.Filter); err != nil {
-			return nil, err
+	case Vector:
+		if res, err := nearest(r, &req); res != nil || err != nil {
+			return res, err
 		}
 	}
-	if req.Mode != Vector {
-		all := slices.Compact(slices.Sorted(slices.Values(terms.Analyze(req.Text))))
-		if content := slices.DeleteFunc(slices.Clone(all), terms.IsStop); len(content) > 0 {
-			all = content
-		}
-		corpus, err := r.Corpus(all)
+	q, err := parseQuery(r, &req)
+	if err != nil {
+		return nil, err
+	}
+	want := req.K
+	if req.Rerank {
+		want = max(want, rerankDepth)
+	}
+	for depth := req.K + spare; ; depth *= 4 {
+		k := ranker{Reader: r, req: &req, query: q, weights: w, depth: depth}
+		hits, err := k.run(want)
 		if err != nil {
 			return nil, err
 		}
-		if corpus.Docs > 0 && len(all) > 0 {
-			words.AvgLength = float32(corpus.Length) / float32(corpus.Docs)
-			for i, term := range all {
-				words.Terms = append(words.Terms, match.Term{Text: term, Weight: match.IDF(corpus.Docs, corpus.Freq[i])})
-			}
-			more, err := r.Matching(words, depth, &req.Filter)
-			if err != nil {
-				return nil, err
-			}
-			found = append(found, more...)
+		if k.exhausted || depth >= maxDepth && len(hits) >= req.K || !crowded(hits, req.K, k.folded) {
+			return k.result(hits, want)
 		}
 	}
-	var refs []store.Ref
-	for _, f := range found {
-		refs = append(refs, f.Ref)
+}
+
+// ranker is one pass over the store, at one depth.
+type ranker struct {
+	store.Reader
+	req     *Request
+	query   *query
+	weights *signals
+	depth   int // candidates taken from each index
+
+	pool      []*candidate
+	byRef     map[store.Ref]*candidate
+	exhausted bool // no index has more to give
+	talk      bool // the pool holds messages
+	folded    int  // table rows folded away
+
+	named      map[string]float64 // every speaker, with how surely the query means them
+	nameTerms  uint64             // the terms that name one
+	timeWeight float64            // how much the query's time narrows the search
+}
+
+// run returns at least want hits if there are as many, best first.
+func (k *ranker) run(want int) ([]Hit, error) {
+	if err := k.search(&k.req.Filter, k.depth); err != nil {
+		return nil, err
 	}
-	slices.Sort(refs)
-	refs = slices.Compact(refs)
-	described, err := r.Describe(refs, req.Vector, words)
+	if k.req.Mode == Hybrid {
+		if err := k.hybridSignals(); err != nil {
+			return nil, err
+		}
+	} else {
+		k.plainSignals()
+	}
+	best, err := k.shortlist(want)
 	if err != nil {
 		return nil, err
+	}
+	if k.req.Mode == Hybrid {
+		k.wordingSignals(best)
+	}
+	hits := make([]Hit, len(best))
+	for i, c := range best {
+		parts := k.parts(c)
+		hits[i] = Hit{Record: c.record, Score: parts.score(), Parts: parts, matched: c.Matched, lead: c.lead}
+	}
+	sortHits(hits)
+	hits, k.folded = foldRows(hits)
+	if !k.req.wantsCosineOrder() {
+		demoteRepeats(hits)
+	}
+	settleConflicts(hits)
+	return hits, nil
+}
+
+// hybridSignals widens the pool by time and by conversation, and sets every
+// signal that needs no text.
+func (k *ranker) hybridSignals() error {
+	if err := k.searchTimes(); err != nil {
+		return err
+	}
+	k.findSpeakers()
+	k.ownSignals()
+	if k.talk {
+		if err := k.addNeighbours(); err != nil {
+			return err
+		}
+		if err := k.centre(); err != nil {
+			return err
+		}
+		k.ownSignals()
+	}
+	k.contextSignals()
+	return nil
+}
+
+// shortlist loads the records of the best candidates so far.
+func (k *ranker) shortlist(want int) ([]*candidate, error) {
+	best := make([]*candidate, 0, len(k.pool))
+	for _, c := range k.pool {
+		if k.relevant(c) {
+			c.decay = k.decay(c)
+			parts := k.parts(c)
+			c.score = parts.score()
+			best = append(best, c)
+		}
+	}
+	slices.SortFunc(best, func(a, b *candidate) int {
+		return cmp.Or(cmp.Compare(b.score, a.score), cmp.Compare(b.Confirmed, a.Confirmed), cmp.Compare(b.Seq, a.Seq))
+	})
+	size := max(want, k.depth)
+	if !k.talk && len(k.query.times) == 0 { // their text will not reorder them
+		size = max(want, k.depth-spare*3/4)
+	}
+	best = best[:min(size, len(best))]
+	return best, k.load(best)
+}
+
+func (k *ranker) relevant(c *candidate) bool {
+	least := k.req.MinRelevance
+	return least <= 0 || float64(c.Cosine) >= least || k.query.share(c.Matched) >= least
+}
+
+// decay is 1 for a question that names its own time.
+func (k *ranker) decay(c *candidate) float64 {
+	if k.req.Decay == nil || c.Flags&(record.Pinned|record.Undated) != 0 || len(k.query.times) > 0 {
+		return 1
+	}
+	return k.req.Decay(c.Kind).Weight(k.req.Now.Sub(time.UnixMicro(c.Confirmed)))
+}
+
+// sortHits puts the best first, and of equals the fresher.
+func sortHits(hits []Hit) {
+	slices.SortStableFunc(hits, func(a, b Hit) int {
+		return cmp.Or(cmp.Compare(b.Score, a.Score),
+			cmp.Compare(b.Record.Confirmed, a.Record.Confirmed), cmp.Compare(b.Record.Seq, a.Record.Seq))
+	})
+}
+
+// nearest is the short way for a request that wants cosine order and nothing
+// else. It returns nil if the request or its hits need more.
+func nearest(r store.Reader, req *Request) (*Result, error) {
+	if req.Vector == nil || !req.wantsCosineOrder() || req.Rerank || !req.Why.IsZero() {
+		return nil, nil
+	}
+	found, err := r.Nearest(req.Vector, req.K, &req.Filter)
+	if err != nil {
+		return nil, err
+	}
+	refs := make([]store.Ref, 0, len(found))
+	for _, f := range found {
+		if req.MinRelevance <= 0 || float64(f.Score) >= req.MinRelevance {
+			refs = append(refs, f.Ref)
+		}
 	}
 	records, err := r.Load(refs)
 	if err != nil {
 		return nil, err
 	}
-	res := &Result{req: req}
-	for i, c := range described {
-		p := Parts{BM25: float64(c.BM25), Decay: 1}
-		if !math.IsNaN(float64(c.Cosine)) {
-			p.Cosine = float64(c.Cosine)
+	hits := make([]Hit, len(records))
+	for i, rec := range records {
+		if rec.Place.Row > 0 || len(rec.Conflicts) > 0 {
+			return nil, nil
 		}
-		p.Vector, p.Keyword = p.Cosine, p.BM25/(p.BM25+10)/2
-		if req.Decay != nil && c.Flags&(record.Pinned|record.Undated) == 0 {
-			p.Decay = req.Decay(c.Kind).Weight(req.Now.Sub(time.UnixMicro(c.Confirmed)))
-		}
-		if req.MinRelevance <= 0 || p.Vector+p.Keyword >= req.MinRelevance {
-			res.Hits = append(res.Hits, Hit{Record: records[i], Score: (p.Vector + p.Keyword) * p.Decay, Parts: p})
-		}
+		cosine := float64(found[i].Score)
+		hits[i] = Hit{Record: rec, Score: cosine, Parts: Parts{Cosine: cosine, Vector: cosine, Decay: 1, Repeat: 1}}
 	}
-	keep := req.K
-	if req.Rerank {
-		keep = max(keep, 30)
-	}
-	res.cut(keep)
-	return res, nil
-}
-
-func (res *Result) cut(k int) {
-	slices.SortStableFunc(res.Hits, func(a, b Hit) int {
-		return cmp.Or(cmp.Compare(b.Score, a.Score), cmp.Compare(b.Record.Seq, a.Record.Seq))
-	})
-	res.Hits = res.Hits[:min(k, len(res.Hits))]
-}
-
-// Rerank blends a cross-encoder's scores into the hits and cuts them to K.
-func (res *Result) Rerank(ctx context.Context, model embed.Reranker) error {
-	var passages []string
-	for _, h := range res.Hits {
-		passages = append(passages, h.Record.Searchable())
-	}
-	scores, err := model.Rerank(ctx, res.req.Text, passages)
-	if err != nil {
-		return err
-	}
-	if len(scores) != len(passages) {
-		return fmt.Errorf("the reranker gave %d scores for %d passages", len(scores), len(passages))
-	}
-	for i, s := range scores {
-		res.Hits[i].Parts.Rerank = float64(s) / 20
-		res.Hits[i].Score += float64(s) / 20
-	}
-	res.cut(res.req.K)
-	return nil
+	return &Result{Hits: hits, k: req.K}, nil
 }

@@ -138,5 +138,5 @@ func (p *parser) day(y, m, d int) (Range, bool) {
 
 func (p *parser) months(y, m, n int) Range {
 	t := time.Date(y, time.Month(m), 1, 0, 0, 0, 0, p.today.Location())
-	return Range{t, t.AddDate(0, n, 0)}
+	return stretch(t, t.AddDate(0, n, 0))
 }

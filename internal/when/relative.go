@@ -11,7 +11,7 @@ func (p *parser) relative() (Range, bool) {
 		return calendar(p.today, day, n), true
 	}
 	if p.has(lately) {
-		return Range{p.today.AddDate(0, 0, -latelyDays), p.today.AddDate(0, 0, 1)}, true
+		return Range{From: p.today.AddDate(0, 0, -latelyDays), To: p.today.AddDate(0, 0, 1), Vague: true}, true
 	}
 	return p.try((*parser).counted, (*parser).trailing, (*parser).shifted, (*parser).bareWeekday)
 }
@@ -37,7 +37,7 @@ func (p *parser) trailing() (Range, bool) {
 	}
 	n, counted := p.count()
 	u, ok := p.take(period)
-	return Range{add(p.today, u, -n), p.today.AddDate(0, 0, 1)}, ok && counted
+	return stretch(add(p.today, u, -n), p.today.AddDate(0, 0, 1)), ok && counted
 }
 
 // shifted reads "last week", "next Friday", "this morning" and "прошлым летом".
@@ -115,7 +115,7 @@ func calendar(t time.Time, u unit, n int) Range {
 	case year:
 		t = t.AddDate(0, 0, 1-t.YearDay())
 	}
-	r := Range{add(t, u, n), add(t, u, n+1)}
+	r := stretch(add(t, u, n), add(t, u, n+1))
 	if u == weekend {
 		r.From = r.From.AddDate(0, 0, 5)
 	}

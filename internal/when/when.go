@@ -5,7 +5,13 @@ package when
 import "time"
 
 // Range is the time from From up to, but not including, To.
-type Range struct{ From, To time.Time }
+type Range struct {
+	From, To time.Time
+	// Vague marks a guess at a word such as "recently".
+	Vague bool
+}
+
+func stretch(from, to time.Time) Range { return Range{From: from, To: to} }
 
 // openYears is how far a range with no named end reaches.
 const openYears = 200
@@ -110,7 +116,7 @@ func (p *parser) span() (Range, bool) {
 	// The first date may have left its year to the second.
 	again := parser{tokens: p.tokens, at: start, today: last.From}
 	first, ok := again.date()
-	return Range{first.From, last.To}, ok && first.From.Before(last.To)
+	return stretch(first.From, last.To), ok && first.From.Before(last.To)
 }
 
 // offset reads "the week before 9 June", "two days after 3 May" and "the Friday
@@ -139,7 +145,7 @@ func (p *parser) offset() (Range, bool) {
 	case named:
 		return nearestWeekday(base.From, wd, sign), ok
 	case u == week && n == 1:
-		return Range{base.From.AddDate(0, 0, min(0, 7*sign)), base.From.AddDate(0, 0, max(0, 8*sign))}, ok
+		return stretch(base.From.AddDate(0, 0, min(0, 7*sign)), base.From.AddDate(0, 0, max(0, 8*sign))), ok
 	}
 	return calendar(base.From, u, sign*n), ok
 }
@@ -153,9 +159,9 @@ func (p *parser) open() (Range, bool) {
 	p.has(and)
 	r, ok := p.try((*parser).part, (*parser).date, (*parser).relative)
 	if earlier {
-		return Range{r.From.AddDate(-openYears, 0, 0), r.From}, ok
+		return stretch(r.From.AddDate(-openYears, 0, 0), r.From), ok
 	}
-	return Range{r.From, r.To.AddDate(openYears, 0, 0)}, ok
+	return stretch(r.From, r.To.AddDate(openYears, 0, 0)), ok
 }
 
 // part reads "early May", "the end of 2022" and "the last week of May".
@@ -164,7 +170,7 @@ func (p *parser) part() (Range, bool) {
 		r, ok := p.try((*parser).date, (*parser).relative)
 		size := r.To.Sub(r.From) / 3
 		from := r.From.Add(time.Duration(n) * size)
-		return Range{from, from.Add(size)}, ok
+		return stretch(from, from.Add(size)), ok
 	}
 	n, ok := p.take(ordinal)
 	if !ok {
@@ -181,5 +187,5 @@ func (p *parser) part() (Range, bool) {
 	if n < 0 {
 		from = r.To.AddDate(0, 0, -7)
 	}
-	return Range{from, from.AddDate(0, 0, 7)}, ok
+	return stretch(from, from.AddDate(0, 0, 7)), ok
 }

@@ -1,0 +1,205 @@
+package rank
+
+import (
+	"cmp"
+	"math"
+	"math/bits"
+	"slices"
+	"time"
+
+	"github.com/memstone/memstone/internal/store"
+)
+
+// A turn rarely says all that it is about: the subject came up a little before
+// it, or in the question that it answers. So it borrows from the turns around
+// it. Distance is measured in text rather than in turns, which makes a burst of
+// short messages count as one long one.
+const (
+	anchors     = 16             // the best turns, whose surroundings are fetched
+	reach       = 8              // turns on either side
+	halfRunes   = 400            // text between two turns that halves their bond
+	halfSilence = 24 * time.Hour // time between them that does
+	fromLater   = 0.7            // a later turn's bond, against an earlier one's
+)
+
+// addNeighbours adds the turns around the best ones, and links them in order.
+func (k *ranker) addNeighbours() error {
+	turns := slices.DeleteFunc(slices.Clone(k.pool), func(c *candidate) bool { return !c.isTurn() })
+	promise := func(c *candidate) float64 { return c.own + c.signals[period] }
+	slices.SortStableFunc(turns, func(a, b *candidate) int { return cmp.Compare(promise(b), promise(a)) })
+	turns = turns[:min(anchors, len(turns))]
+	around, err := k.Neighbours(refsOf(turns), reach, &k.req.Filter)
+	if err != nil {
+		return err
+	}
+	refs := make([]store.Ref, 0, 2*reach*len(turns))
+	for _, a := range around {
+		refs = append(append(refs, a.Before...), a.After...)
+	}
+	if err := k.add(refs, false); err != nil {
+		return err
+	}
+	for i, a := range around {
+		first, last := turns[i], turns[i]
+		for _, ref := range a.Before {
+			c := k.byRef[ref]
+			c.next, first.prev, first = first, c, c
+		}
+		for _, ref := range a.After {
+			c := k.byRef[ref]
+			c.prev, last.next, last = last, c, c
+		}
+	}
+	return nil
+}
+
+func refsOf(candidates []*candidate) []store.Ref {
+	refs := make([]store.Ref, len(candidates))
+	for i, c := range candidates {
+		refs[i] = c.ref
+	}
+	return refs
+}
+
+// centreSample is how many turns stand for the conversation as a whole.
+const centreSample = 12
+
+// centre takes out of the query what all of a conversation's turns share: its
+// speakers' names and its manner. Otherwise greetings are the nearest turns to
+// any question that names someone.
+func (k *ranker) centre() error {
+	others := slices.DeleteFunc(slices.Clone(k.pool), func(c *candidate) bool { return c.searched })
+	if k.req.Vector == nil || len(others) < centreSample {
+		return nil
+	}
+	sample := make([]*candidate, centreSample)
+	for i := range sample {
+		sample[i] = others[i*len(others)/centreSample]
+	}
+	if err := k.load(sample); err != nil {
+		return err
+	}
+	common := make([]float32, len(k.req.Vector))
+	for _, c := range sample {
+		windows, err := k.Vectors(c.record.ID, k.Settings().Space.Generation)
+		if err != nil {
+			return err
+		}
+		if len(windows) > 0 {
+			addScaled(common, windows[0], 1)
+		}
+	}
+	centred := slices.Clone(k.req.Vector)
+	if !normalize(common) {
+		return nil
+	}
+	if addScaled(centred, common, -dot(centred, common)); !normalize(centred) {
+		return nil
+	}
+	described, err := k.Describe(refsOf(k.pool), centred, store.Keywords{})
+	for i, d := range described {
+		k.pool[i].similarity = float64(d.Cosine)
+	}
+	return err
+}
+
+func dot(a, b []float32) (sum float32) {
+	for i, x := range a {
+		sum += x * b[i]
+	}
+	return sum
+}
+
+func addScaled(sum, v []float32, factor float32) {
+	for i, x := range v {
+		sum[i] += factor * x
+	}
+}
+
+// normalize makes v a unit vector, unless it is too short to have a direction.
+func normalize(v []float32) bool {
+	norm := float32(math.Sqrt(float64(dot(v, v))))
+	if norm < 1e-3 {
+		return false
+	}
+	addScaled(v, v, 1/norm-1)
+	return true
+}
+
+// contextSignals sets what each turn gains from its conversation. Any other
+// memory is its own context, so the kinds stay comparable.
+func (k *ranker) contextSignals() {
+	sessions := map[uint64]float64{}
+	for _, c := range k.pool {
+		if c.isTurn() {
+			sessions[c.Thread] = max(sessions[c.Thread], c.own)
+		}
+	}
+	for _, c := range k.pool {
+		s := &c.signals
+		s[nearMeaning], s[session] = s[meaning], c.own
+		s[reply], s[personal], s[names] = c.own, 1, 1
+		if c.isTurn() {
+			s[session] = sessions[c.Thread]
+			k.borrow(c)
+		}
+	}
+}
+
+// borrow sets the signals that come from the turns around c.
+func (k *ranker) borrow(c *candidate) {
+	s := &c.signals
+	var bonds [maxTerms]float32 // for each term, the closest turn that holds it
+	var held uint64
+	visit := func(n *candidate, bond float64) {
+		s[nearMeaning] = max(s[nearMeaning], bond*n.signals[meaning])
+		for m := n.Matched &^ c.Matched; m != 0; m &= m - 1 {
+			i := bits.TrailingZeros64(m)
+			bonds[i], held = max(bonds[i], float32(bond)), held|1<<i
+		}
+	}
+	for n, bond, i := c.prev, 1.0, 0; n != nil && i < reach; n, i = n.prev, i+1 {
+		bond *= fade(n.next.At-n.At, float64(halfSilence.Microseconds()))
+		visit(n, bond)
+		bond *= fade(int64(n.Length), halfRunes)
+	}
+	for n, bond, i := c.next, fromLater, 0; n != nil && i < reach; n, i = n.next, i+1 {
+		bond *= fade(n.At-n.prev.At, float64(halfSilence.Microseconds()))
+		visit(n, bond)
+		bond *= fade(int64(n.Length), halfRunes)
+	}
+	var weight float64
+	for ; held != 0; held &= held - 1 {
+		i := bits.TrailingZeros64(held)
+		weight += float64(bonds[i] * k.query.keywords.Terms[i].Weight)
+	}
+	s[nearWords] = k.query.scale(weight)
+	// Until their text is read, any of the other speaker's turns may be a question.
+	s[reply], _ = replyTo(c, func(*candidate) bool { return true })
+}
+
+// fade is 1 at no distance and a half at half. It stands in for a power of two,
+// at a fraction of the cost.
+func fade(distance int64, half float64) float64 {
+	x := math.Abs(float64(distance)) / half
+	return 1 / (1 + x*(0.7+0.3*x))
+}
+
+// replyTo finds the best-matching question in the other speaker's last burst
+// before c, and returns its match, less for each turn in between.
+func replyTo(c *candidate, asks func(*candidate) bool) (match float64, question *candidate) {
+	const lookBack, perTurn = 4, 0.8
+	bond, answered := 1.0, false
+	for n, i := c.prev, 0; n != nil && i < lookBack; n, i = n.prev, i+1 {
+		other := n.Speaker != c.Speaker || c.Speaker == ""
+		if answered && !other {
+			break
+		}
+		answered = answered || other
+		if other && bond*n.own > match && asks(n) {
+			match, question = bond*n.own, n
+		}
+		bond *= perTurn
+	}
+	return match, question
+}

@@ -1,0 +1,161 @@
+package rank
+
+import (
+	"math"
+	"slices"
+
+	"github.com/memstone/memstone/internal/record"
+	"github.com/memstone/memstone/internal/store"
+)
+
+// candidate is a record on its way through the pipeline.
+type candidate struct {
+	store.Candidate
+	ref        store.Ref
+	searched   bool       // an index found it, rather than a neighbour
+	similarity float64    // Cosine, or the same with the query centred
+	prev, next *candidate // in its conversation, where known
+	record     *record.Record
+	lead       string
+
+	signals      signals
+	own          float64 // how well it matches by itself
+	decay, score float64
+}
+
+func (c *candidate) isTurn() bool { return c.Kind == record.Message }
+
+// search adds to the pool the best n by each index.
+func (k *ranker) search(f *store.Filter, n int) error {
+	var byVector, byWords []store.Scored
+	var err error
+	if k.req.Vector != nil {
+		if byVector, err = k.Nearest(k.req.Vector, n, f); err != nil {
+			return err
+		}
+	}
+	if len(k.query.keywords.Terms) > 0 {
+		if byWords, err = k.Matching(k.query.keywords, n, f); err != nil {
+			return err
+		}
+	}
+	if k.byRef == nil {
+		k.byRef = make(map[store.Ref]*candidate, 2*n)
+		k.exhausted = len(byVector) < n && len(byWords) < n
+	}
+	refs := make([]store.Ref, 0, len(byVector)+len(byWords))
+	for _, s := range slices.Concat(byVector, byWords) {
+		refs = append(refs, s.Ref)
+	}
+	return k.add(refs, true)
+}
+
+// add describes those of refs that are new, and puts them in the pool.
+func (k *ranker) add(refs []store.Ref, searched bool) error {
+	fresh := refs[:0]
+	for _, ref := range refs {
+		if _, known := k.byRef[ref]; !known {
+			k.byRef[ref] = nil
+			fresh = append(fresh, ref)
+		}
+	}
+	if len(fresh) == 0 {
+		return nil
+	}
+	described, err := k.Describe(fresh, k.req.Vector, k.query.keywords)
+	if err != nil {
+		return err
+	}
+	block := make([]candidate, len(fresh))
+	k.pool = slices.Grow(k.pool, len(fresh))
+	for i, ref := range fresh {
+		c := &block[i]
+		c.Candidate, c.ref, c.searched, c.similarity = described[i], ref, searched, float64(described[i].Cosine)
+		k.byRef[ref] = c
+		k.pool = append(k.pool, c)
+		k.talk = k.talk || c.isTurn() && k.req.Mode == Hybrid
+	}
+	return nil
+}
+
+// load reads the records of those candidates that lack them.
+func (k *ranker) load(candidates []*candidate) error {
+	refs := make([]store.Ref, 0, len(candidates))
+	for _, c := range candidates {
+		if c.record == nil {
+			refs = append(refs, c.ref)
+		}
+	}
+	if len(refs) == 0 {
+		return nil
+	}
+	records, err := k.Load(refs)
+	for i, rec := range records {
+		k.byRef[refs[i]].record = rec
+	}
+	return err
+}
+
+// backgroundRank is the place in the order of similarity that counts as no
+// match at all.
+const backgroundRank = 32
+
+// background returns the similarity that a memory has without being relevant.
+// The models differ widely in it (0.1 to 0.8), but what is left between it and 1
+// spreads much alike in all of them.
+func (k *ranker) background() float64 {
+	all := make([]float64, 0, len(k.pool))
+	for _, c := range k.pool {
+		if !math.IsNaN(c.similarity) {
+			all = append(all, c.similarity)
+		}
+	}
+	if len(all) == 0 {
+		return 0
+	}
+	slices.Sort(all)
+	// The cap keeps a pool of near copies from stretching their differences.
+	return min(all[max(0, len(all)-backgroundRank)], 0.8)
+}
+
+// plainSignals serves the modes that have one signal.
+func (k *ranker) plainSignals() {
+	base := k.background()
+	for _, c := range k.pool {
+		c.signals[meaning] = max(0, c.similarity-base+headroom*(1-base))
+	}
+}
+
+// headroom is how far below the background, as a share of the way from there to
+// 1, differences in similarity still count.
+const headroom = 0.25
+
+// ownSignals sets what each candidate shows by itself.
+func (k *ranker) ownSignals() {
+	q, base := k.query, k.background()
+	for _, c := range k.pool {
+		s := &c.signals
+		if !math.IsNaN(c.similarity) {
+			s[meaning] = 10 * softPlus((c.similarity-base)/(1-base)+headroom)
+		}
+		s[words], s[length] = q.scale(float64(c.BM25)), 1
+		if c.isTurn() {
+			// BM25 marks long texts down, and it is the long turns that hold facts.
+			s[words] = q.scale(q.weight(c.Matched))
+			s[length] = min(1, math.Log1p(float64(c.Length)/8)/math.Log1p(fullTurn/8))
+		}
+		if q.identifiers != 0 {
+			s[identifier] = q.weight(c.Matched&q.identifiers) / q.weight(q.identifiers)
+		}
+		s[speaker] = k.speakerSignal(c)
+		s[period] = k.periodSignal(c)
+		s[layer] = layerOf(c.Kind)
+		c.own = s[meaning]/2 + s[words]
+	}
+}
+
+// fullTurn is the length in runes past which a turn gains no more.
+const fullTurn = 400
+
+// softPlus is max(0, x) with the corner rounded off, so that order is kept.
+func softPlus(x float64) float64 { return (x + math.Sqrt(x*x+0.002)) / 2 }

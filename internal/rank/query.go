@@ -1,0 +1,124 @@
+package rank
+
+import (
+	"cmp"
+	"math"
+	"math/bits"
+	"regexp"
+	"slices"
+
+	"github.com/memstone/memstone/internal/match"
+	"github.com/memstone/memstone/internal/store"
+	"github.com/memstone/memstone/internal/terms"
+	"github.com/memstone/memstone/internal/when"
+)
+
+// maxTerms is how many terms of a query count: the bits of Candidate.Matched.
+const maxTerms = 64
+
+// query is what the text of a request says.
+type query struct {
+	text        string
+	keywords    store.Keywords // in the text's order
+	total       float64        // the weight of all its terms, held by a record or not
+	identifiers uint64         // which terms are identifiers
+	times       []when.Range
+	asksWhen    bool
+}
+
+var whenQuestion = regexp.MustCompile(`(?i)^\PL*(when|how long|(in |on |since )?(what|which) (year|month|day|date)|` +
+	`когда|как давно|как долго|в каком (году|месяце)|в какой день|какого числа)(\PL|$)`)
+
+func parseQuery(r store.Reader, req *Request) (*query, error) {
+	q := &query{text: req.Text}
+	if req.Mode == Vector || req.Text == "" {
+		return q, nil
+	}
+	if req.Mode == Hybrid {
+		// "Recently" is said of any time at all.
+		q.times = slices.DeleteFunc(when.Find(req.Text, req.Now), func(r when.Range) bool { return r.Vague })
+		q.asksWhen = whenQuestion.MatchString(req.Text)
+	}
+	words := searchTerms(req.Text)
+	corpus, err := r.Corpus(words)
+	if err != nil || corpus.Docs == 0 {
+		return q, err
+	}
+	q.keywords.AvgLength = max(1, float32(corpus.Length)/float32(corpus.Docs))
+	for _, i := range rarest(corpus.Freq) {
+		if terms.IsIdentifier(words[i]) {
+			q.identifiers |= 1 << len(q.keywords.Terms)
+		}
+		weight := match.IDF(corpus.Docs+unseenDocs, corpus.Freq[i])
+		q.keywords.Terms = append(q.keywords.Terms, match.Term{Text: words[i], Weight: weight})
+		q.total += float64(weight)
+	}
+	return q, nil
+}
+
+// unseenDocs is added to the size of the corpus. Among a handful of memories
+// every word would otherwise look too common to count.
+const unseenDocs = 10
+
+// searchTerms returns the distinct terms of text, without function words unless
+// it has no others.
+func searchTerms(text string) []string {
+	var content, function []string
+	seen := map[string]bool{}
+	for _, term := range terms.Analyze(text) {
+		switch {
+		case seen[term]:
+		case terms.IsStop(term):
+			function = append(function, term)
+		default:
+			content = append(content, term)
+		}
+		seen[term] = true
+	}
+	if len(content) == 0 {
+		return function
+	}
+	return content
+}
+
+// rarest returns, in order, the indexes of at most maxTerms terms: the rarest
+// of those that occur, before any that do not.
+func rarest(freq []int) []int {
+	order := make([]int, len(freq))
+	for i := range order {
+		order[i] = i
+	}
+	if len(order) > maxTerms {
+		slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(uint(freq[a]-1), uint(freq[b]-1)) })
+		order = order[:maxTerms]
+		slices.Sort(order)
+	}
+	return order
+}
+
+// weight sums the terms whose bits are set.
+func (q *query) weight(matched uint64) (sum float64) {
+	for ; matched != 0; matched &= matched - 1 {
+		sum += float64(q.keywords.Terms[bits.TrailingZeros64(matched)].Weight)
+	}
+	return sum
+}
+
+// share is the part of the query, from 0 to 1, that those terms make up.
+func (q *query) share(matched uint64) float64 {
+	if matched == 0 {
+		return 0
+	}
+	return q.weight(matched) / q.total
+}
+
+// scale puts a sum of term weights on one scale for all queries. It divides by
+// what the query could match, not by the best that it did match, so a stray
+// word in a question in another language stays small. The root lets a long
+// query, matched in full, count for more than a short one.
+func (q *query) scale(weight float64) float64 {
+	if weight == 0 {
+		return 0
+	}
+	return weight / math.Sqrt(q.total)
+}

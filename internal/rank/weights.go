@@ -1,0 +1,106 @@
+package rank
+
+import (
+	"math"
+
+	"github.com/memstone/memstone/internal/record"
+)
+
+// signal is one piece of evidence that a memory answers a query.
+type signal int
+
+const (
+	meaning    signal = iota // cosine above the background
+	words                    // the query's terms that it holds
+	identifier               // the query's identifiers that it holds
+
+	nearWords   // further terms that the turns around it hold
+	nearMeaning // the best meaning among the turns around it
+	reply       // how well the question that it answers matches
+	session     // the best match in its session
+
+	speaker // the query names its speaker
+
+	period // it is from, or speaks of, a time that the query names
+	dated  // the query asks when, and it names a time
+
+	length   // a longer turn says more
+	personal // the speaker talks of themselves
+	names    // it names people, places or titles
+	layer    // facts, then notes, then the rest
+
+	signalCount
+)
+
+type signals [signalCount]float64
+
+// defaultWeights are in natural log-odds: one point makes a memory e times as
+// likely to be the answer. They were fitted to the first four LoCoMo
+// conversations, whole and cut into sentences, and to SciFact's training
+// queries, then rounded. TestAblation measures each.
+var defaultWeights = signals{
+	meaning:    0.6,
+	words:      1.5,
+	identifier: 4,
+
+	nearWords:   1.2,
+	nearMeaning: 0.3,
+	reply:       0.3,
+	session:     0.4,
+
+	speaker: 1.8,
+
+	period: 1.4,
+	dated:  1.8,
+
+	length:   0.4,
+	personal: 0.6,
+	names:    0.5,
+	layer:    0.3,
+}
+
+// parts weighs a candidate's signals. No part is negative, so that decay, which
+// multiplies, can only lower a score.
+func (k *ranker) parts(c *candidate) Parts {
+	p := Parts{BM25: float64(c.BM25), Decay: c.decay, Repeat: 1}
+	if !math.IsNaN(float64(c.Cosine)) {
+		p.Cosine = float64(c.Cosine)
+	}
+	s, w := &c.signals, k.weights
+	switch k.req.Mode {
+	case Vector:
+		// Decay takes its share of what lies above the background, since a
+		// share of the whole cosine would swamp the differences.
+		p.Vector = p.Cosine
+		if p.Cosine > 0 {
+			p.Decay = 1 - (1-c.decay)*min(1, s[meaning]/p.Cosine)
+		}
+	case Keyword:
+		p.Keyword = p.BM25
+	default:
+		weigh := func(from, to signal) (sum float64) {
+			for i := from; i <= to; i++ {
+				sum += w[i] * s[i]
+			}
+			return sum
+		}
+		p.Vector = weigh(meaning, meaning)
+		p.Keyword = weigh(words, identifier)
+		p.Context = weigh(nearWords, session)
+		p.Speaker = weigh(speaker, speaker)
+		p.Time = weigh(period, dated)
+		p.Prior = weigh(length, layer)
+	}
+	return p
+}
+
+// layerOf ranks the kinds for when relevance is close.
+func layerOf(kind string) float64 {
+	switch kind {
+	case record.Fact:
+		return 2
+	case record.Note:
+		return 1
+	}
+	return 0
+}
