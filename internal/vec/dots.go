@@ -1,0 +1,46 @@
+package vec
+
+// Dots multiplies a code by chosen rows of a table:
+//
+//	out[i] = code·table.Row(rows[i]) * (scale * scales[rows[i]])
+//
+// The rows may lie anywhere: the kernels fetch a few rows ahead, so that one
+// call for many rows waits for memory about once.
+func Dots(code []int8, scale float32, table *Table[int8], scales []float32, rows []uint32, out []float32) {
+	if len(rows) == 0 {
+		return
+	}
+	// The kernels check nothing, so every bound is checked here.
+	scales = scales[:min(len(scales), table.rows)]
+	for _, row := range rows {
+		_ = scales[row]
+	}
+	_, _ = code[table.stride-1], out[len(rows)-1]
+	chosen.dots(code[:table.stride], scale, table.pages, scales, rows, out)
+}
+
+// Kernel names the instructions that Dots uses on this processor.
+func Kernel() string { return chosen.name }
+
+type kernel struct {
+	name string
+	dots func(code []int8, scale float32, pages [][]int8, scales []float32, rows []uint32, out []float32)
+}
+
+// kernels lists what this processor can run, fastest first.
+var (
+	kernels = append(assembly(), kernel{"go", dotsGo})
+	chosen  = kernels[0]
+)
+
+func dotsGo(code []int8, scale float32, pages [][]int8, scales []float32, rows []uint32, out []float32) {
+	for i, r := range rows {
+		row := pages[r>>pageShift][int(r%pageRows)*len(code):][:len(code)]
+		var sum int32
+		for j := 0; j+4 <= len(code); j += 4 {
+			a, b := code[j:j+4:j+4], row[j:j+4:j+4]
+			sum += int32(a[0])*int32(b[0]) + int32(a[1])*int32(b[1]) + int32(a[2])*int32(b[2]) + int32(a[3])*int32(b[3])
+		}
+		out[i] = float32(sum) * float32(scale*scales[r])
+	}
+}
