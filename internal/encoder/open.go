@@ -1,0 +1,199 @@
+package encoder
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"runtime"
+	"slices"
+
+	"github.com/cespare/xxhash/v2"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/memstone/memstone/internal/flat"
+	"github.com/memstone/memstone/internal/hub"
+	"github.com/memstone/memstone/internal/tokenizer"
+	"github.com/memstone/memstone/internal/transformer"
+	"github.com/memstone/memstone/internal/transformer/kernel"
+	"github.com/memstone/memstone/internal/transformer/safetensors"
+)
+
+const maxThreads = 1024
+
+// Open loads a model by its Hugging Face name or from a folder. A model that
+// cannot be had, or whose files cannot be used, gives hub.ErrUnavailable.
+func Open(ctx context.Context, name string, opts Options) (*Encoder, error) {
+	if opts.Threads < 0 || opts.Threads > maxThreads {
+		return nil, fmt.Errorf("the number of threads is %d; it must be between 1 and %d, or 0 for every core", opts.Threads, maxThreads)
+	}
+	files, err := hub.Get(ctx, name, opts.Hub)
+	if err != nil {
+		return nil, err
+	}
+	e := &Encoder{Info: Info{Name: files.Name, Revision: files.Commit, Quantized: !opts.Float32 && kernel.FastInt8()}}
+	if e.weights, err = os.Open(files.Path(hub.WeightsFile)); err == nil {
+		if err = e.load(ctx, files, opts); err == nil {
+			return e, nil
+		}
+		e.weights.Close()
+	}
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	return nil, fmt.Errorf("%w: %s: %w; if a download is damaged, `memstone models pull` repairs it; "+
+		"otherwise choose another `--model`, or `--model none`", hub.ErrUnavailable, files.Name, err)
+}
+
+func (e *Encoder) load(ctx context.Context, files hub.Snapshot, opts Options) error {
+	source, err := readFile(files, hub.ConfigFile, maxSettingsSize)
+	if err != nil {
+		return err
+	}
+	config, err := transformer.ParseConfig(source)
+	if err != nil {
+		return about(hub.ConfigFile, err)
+	}
+	if e.settings, err = readSettings(files, &config); err != nil {
+		return err
+	}
+	recipe := transformer.Recipe{
+		Config: config, Deltas: opts.Deltas, Quantized: e.Quantized,
+		Threads: cmp.Or(opts.Threads, runtime.GOMAXPROCS(0)),
+	}
+	var group errgroup.Group
+	var words, sample string
+	group.Go(func() (err error) {
+		words, err = e.loadTokenizer(files)
+		return about(hub.TokenizerFile, err)
+	})
+	sample, err = e.loadWeights(ctx, files, recipe)
+	if err := cmp.Or(group.Wait(), about(hub.WeightsFile, err)); err != nil {
+		return err
+	}
+	if e.tokenizer.Size() > config.Words {
+		return fmt.Errorf("its tokenizer has %d tokens and its weights only %d", e.tokenizer.Size(), config.Words)
+	}
+	e.Width, e.Classifier = config.Width, config.Classifier()
+	e.Window = e.maxTokens - e.tokenizer.Markers(false) - max(e.CountTokens(e.queryPrefix), e.CountTokens(e.passagePrefix))
+	if e.Window < 1 || e.maxTokens <= e.tokenizer.Markers(true) {
+		return fmt.Errorf("its window of %d tokens leaves no room for text", e.maxTokens)
+	}
+	if e.Revision == "" {
+		// This is stored with every vector's model, so what goes in must not change.
+		e.Revision = digest(words, sample, config.Heads, int(e.pooling), e.maxTokens, e.lowercase, e.queryPrefix, e.passagePrefix)
+	}
+	return nil
+}
+
+func about(file string, err error) error {
+	if err != nil {
+		return fmt.Errorf("%s: %w", file, err)
+	}
+	return nil
+}
+
+// loadTokenizer returns a hash of the tokenizer's file if the model is a plain
+// folder; otherwise a commit vouches for it, and it need not be read at all.
+func (e *Encoder) loadTokenizer(files hub.Snapshot) (hash string, err error) {
+	path := files.Path(hub.TokenizerFile)
+	key := stamp(path)
+	if files.Commit == "" {
+		if hash, err = hashFile(path); err != nil {
+			return "", err
+		}
+		key = hash
+	}
+	return hash, cached(digest(tokenizer.Format, key), func() ([]byte, error) {
+		source, err := readFile(files, hub.TokenizerFile, tokenizer.MaxFileSize)
+		if err != nil {
+			return nil, err
+		}
+		return tokenizer.Compile(source)
+	}, func(block []byte) (err error) {
+		e.tokenizer, err = tokenizer.Load(block)
+		return err
+	})
+}
+
+// loadWeights returns a hash of samples of the weights if the model is a plain folder.
+func (e *Encoder) loadWeights(ctx context.Context, files hub.Snapshot, r transformer.Recipe) (sample string, err error) {
+	info, err := e.weights.Stat()
+	if err != nil {
+		return "", err
+	}
+	if r.Weights, err = safetensors.Open(e.weights, info.Size()); err != nil {
+		return "", err
+	}
+	if files.Commit == "" {
+		if sample, err = hashSamples(r.Weights); err != nil {
+			return "", err
+		}
+	}
+	compile := func() ([]byte, error) { return transformer.Compile(ctx, r) }
+	use := func(block []byte) (err error) {
+		e.model, err = transformer.Load(r.Config, r.Weights, block, r.Quantized, r.Threads)
+		return err
+	}
+	key := digest(transformer.Format, stampOf(e.weights.Name(), info), sample, r.Config, r.Quantized, hashDeltas(r.Deltas))
+	return sample, cached(key, compile, use)
+}
+
+// digest names a list of plain values.
+func digest(values ...any) string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%#v", values))
+	return hex.EncodeToString(sum[:16])
+}
+
+// stamp changes when a file does.
+func stamp(path string) string {
+	info, err := os.Stat(path)
+	if err != nil {
+		return ""
+	}
+	return stampOf(path, info)
+}
+
+func stampOf(path string, info os.FileInfo) string {
+	return digest(path, info.Size(), info.ModTime().UnixNano())
+}
+
+func hashFile(path string) (string, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer f.Close()
+	h := xxhash.New()
+	_, err = io.Copy(h, io.LimitReader(f, tokenizer.MaxFileSize+1))
+	return hex.EncodeToString(h.Sum(nil)), err
+}
+
+// hashSamples hashes the middle of every tensor. Training changes each tensor
+// that it touches throughout, and hashing them whole would treble a cold start.
+func hashSamples(weights *safetensors.File) (string, error) {
+	h, buffer := xxhash.New(), make([]float32, 1024)
+	for _, name := range weights.Names() {
+		tensor, err := weights.Tensor(name)
+		sample := buffer[:min(len(buffer), tensor.Len())]
+		if err := errors.Join(err, tensor.Read(sample, (tensor.Len()-len(sample))/2)); err != nil {
+			return "", err
+		}
+		fmt.Fprint(h, name, tensor.Shape, xxhash.Sum64(flat.Bytes(sample)))
+	}
+	return hex.EncodeToString(h.Sum(nil)), nil
+}
+
+func hashDeltas(deltas map[string]Delta) string {
+	var parts []any
+	for _, name := range slices.Sorted(maps.Keys(deltas)) {
+		d := deltas[name]
+		parts = append(parts, name, d.Rank, d.Scale, xxhash.Sum64(flat.Bytes(d.A)), xxhash.Sum64(flat.Bytes(d.B)))
+	}
+	return digest(parts...)
+}
