@@ -9,6 +9,7 @@
 package encoder
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -43,6 +44,13 @@ type Options struct {
 	// as "roberta.encoder.layer.0.attention.self.query.weight". The leading
 	// "roberta." or "bert." and the final ".weight" may be left out.
 	Deltas map[string]Delta
+	// Layers, if set, runs only that many of the model's first layers.
+	Layers int
+	// Marks are rows of the model's width. Mark is given a pair's final ids and
+	// picks a row for each token, which MeanPairs adds to that token's embedding
+	// before the first norm. It may be called concurrently.
+	Marks [][]float32
+	Mark  func(ids []int32) []uint8
 }
 
 // Info describes a model.
@@ -62,6 +70,8 @@ type Encoder struct {
 	Info
 	settings
 	tokenizer *tokenizer.Tokenizer
+	marks     [][]float32
+	mark      func(ids []int32) []uint8
 
 	mu      sync.RWMutex // read-locked by calls in flight
 	model   *transformer.Model
@@ -96,8 +106,8 @@ func (e *Encoder) Embed(ctx context.Context, query bool, texts []string) ([][]fl
 	if query {
 		prefix = e.queryPrefix
 	}
-	vectors, err := run(ctx, e, e.pooling, texts, func(text string) tokenizer.Input {
-		return e.tokenizer.Encode(e.cased(strings.TrimSpace(prefix+text)), e.maxTokens)
+	vectors, err := run(ctx, e, e.pooling, texts, func(text string) (transformer.Input, error) {
+		return plain(e.tokenizer.Encode(e.cased(strings.TrimSpace(prefix+text)), e.maxTokens)), nil
 	})
 	for _, v := range vectors {
 		var sum float64
@@ -118,16 +128,32 @@ func (e *Encoder) Embed(ctx context.Context, query bool, texts []string) ([][]fl
 // its tokens, markers included. It is not normalised. A pair that is too long
 // loses the end of its longer text.
 func (e *Encoder) MeanPairs(ctx context.Context, pairs [][2]string) ([][]float32, error) {
-	return run(ctx, e, transformer.Mean, pairs, func(pair [2]string) tokenizer.Input {
-		return e.tokenizer.Join(e.tokens(pair[0]), e.tokens(pair[1]), e.maxTokens)
+	return run(ctx, e, transformer.Mean, pairs, func(pair [2]string) (transformer.Input, error) {
+		input := plain(e.tokenizer.Join(e.tokens(pair[0]), e.tokens(pair[1]), e.maxTokens))
+		if e.mark == nil {
+			return input, nil
+		}
+		rows := e.mark(input.IDs)
+		if len(rows) != len(input.IDs) || len(rows) > 0 && int(slices.Max(rows)) >= len(e.marks) {
+			return input, fmt.Errorf("each of %d tokens needs one of %d marks", len(input.IDs), len(e.marks))
+		}
+		for _, row := range rows {
+			input.Extra = append(input.Extra, e.marks[row])
+		}
+		return input, nil
 	})
+}
+
+// Fits reports whether a pair is read whole.
+func (e *Encoder) Fits(pair [2]string) bool {
+	return len(e.tokens(pair[0]))+len(e.tokens(pair[1]))+e.tokenizer.Markers(true) <= e.maxTokens
 }
 
 // Score returns a cross-encoder's logit for the query with each passage.
 func (e *Encoder) Score(ctx context.Context, query string, passages []string) ([]float32, error) {
 	first := e.tokens(query)
-	logits, err := run(ctx, e, transformer.Score, passages, func(passage string) tokenizer.Input {
-		return e.tokenizer.Join(first, e.tokens(passage), e.maxTokens)
+	logits, err := run(ctx, e, transformer.Score, passages, func(passage string) (transformer.Input, error) {
+		return plain(e.tokenizer.Join(first, e.tokens(passage), e.maxTokens)), nil
 	})
 	if err != nil {
 		return nil, err
@@ -139,7 +165,13 @@ func (e *Encoder) tokens(text string) []int32 {
 	return e.tokenizer.Tokens(e.cased(strings.TrimSpace(text)))
 }
 
-func run[T any](ctx context.Context, e *Encoder, output transformer.Output, items []T, encode func(T) tokenizer.Input) ([][]float32, error) {
+func plain(in tokenizer.Input) transformer.Input {
+	return transformer.Input{IDs: in.IDs, Types: in.Types}
+}
+
+func run[T any](ctx context.Context, e *Encoder, output transformer.Output, items []T,
+	encode func(T) (transformer.Input, error),
+) ([][]float32, error) {
 	e.mu.RLock()
 	defer e.mu.RUnlock()
 	if e.model == nil {
@@ -147,12 +179,13 @@ func run[T any](ctx context.Context, e *Encoder, output transformer.Output, item
 	}
 	results := make([][]float32, 0, len(items))
 	for batch := range slices.Chunk(items, batchTexts) {
-		inputs := make([]tokenizer.Input, len(batch))
+		inputs := make([]transformer.Input, len(batch))
 		for i, item := range batch {
-			if err := ctx.Err(); err != nil {
+			input, err := encode(item)
+			if err := cmp.Or(err, ctx.Err()); err != nil {
 				return nil, err
 			}
-			inputs[i] = encode(item)
+			inputs[i] = input
 		}
 		outputs, err := e.model.Run(ctx, output, inputs)
 		if err != nil {

@@ -59,6 +59,13 @@ func (e *Encoder) load(ctx context.Context, files hub.Snapshot, opts Options) er
 	if err != nil {
 		return about(hub.ConfigFile, err)
 	}
+	if opts.Layers > 0 {
+		config.Layers = min(config.Layers, opts.Layers)
+	}
+	if slices.ContainsFunc(opts.Marks, func(row []float32) bool { return len(row) != config.Width }) {
+		return fmt.Errorf("the marks do not have the model's width of %d", config.Width)
+	}
+	e.marks, e.mark = opts.Marks, opts.Mark
 	if e.settings, err = readSettings(files, &config); err != nil {
 		return err
 	}

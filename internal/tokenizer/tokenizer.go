@@ -58,29 +58,16 @@ func Load(block []byte) (*Tokenizer, error) {
 // Size returns one more than the largest id.
 func (t *Tokenizer) Size() int { return int(t.MaxID) + 1 }
 
-// Segments returns one more than the largest segment of a single text or a pair.
-func (t *Tokenizer) Segments(pair bool) int {
-	most := 0
-	for _, part := range t.template(pair) {
-		most = max(most, int(part.Type))
-	}
-	return most + 1
-}
-
 // Markers returns how many ids are put around a single text or a pair.
 func (t *Tokenizer) Markers(pair bool) int {
-	n := 0
-	for _, part := range t.template(pair) {
+	n, template := 0, t.Single
+	if pair {
+		template = t.Pair
+	}
+	for _, part := range template {
 		n += len(part.IDs)
 	}
 	return n
-}
-
-func (t *Tokenizer) template(pair bool) []part {
-	if pair {
-		return t.Pair
-	}
-	return t.Single
 }
 
 // Count returns the length of text in tokens, without markers.

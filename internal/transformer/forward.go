@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/memstone/memstone/internal/tokenizer"
 	"github.com/memstone/memstone/internal/transformer/kernel"
 )
 
@@ -24,7 +23,7 @@ type pack struct {
 
 func (p *pack) state(row int) []float32 { return p.states[row*p.size.width:][:p.size.width] }
 
-func (m *Model) newPack(team *team, inputs []tokenizer.Input) (*pack, error) {
+func (m *Model) newPack(team *team, inputs []Input) (*pack, error) {
 	p := &pack{Model: m, team: team, starts: make([]int, len(inputs)+1)}
 	for i, input := range inputs {
 		if n := len(input.IDs); n == 0 || n > m.config.MaxTokens() {
@@ -44,7 +43,7 @@ func (m *Model) newPack(team *team, inputs []tokenizer.Input) (*pack, error) {
 	return p, nil
 }
 
-func (p *pack) embed(firstRow int, input tokenizer.Input) error {
+func (p *pack) embed(firstRow int, input Input) error {
 	c, width := &p.config, p.size.width
 	next := c.firstPosition()
 	for i, id := range input.IDs {
@@ -62,6 +61,11 @@ func (p *pack) embed(firstRow int, input tokenizer.Input) error {
 		// A model with one segment reads both texts of a pair as the first.
 		for j, v := range p.segments[min(int(input.Types[i]), c.Segments-1)*width:][:width] {
 			x[j] += v
+		}
+		if input.Extra != nil {
+			for j, v := range input.Extra[i] {
+				x[j] += v
+			}
 		}
 		kernel.AddNorm(x, p.positions[position*width:], p.norm.gain, p.norm.bias, c.Width, c.Epsilon)
 	}

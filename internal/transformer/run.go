@@ -7,12 +7,19 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/memstone/memstone/internal/tokenizer"
 	"github.com/memstone/memstone/internal/transformer/kernel"
 )
 
 // packTokens is how many tokens are run together, unless one text has more.
 const packTokens = 256
+
+// Input is one text, or a pair, as tokens.
+type Input struct {
+	IDs   []int32
+	Types []uint8 // the segment of each token
+	// Extra, if set, has a row for each token that is added to its embedding.
+	Extra [][]float32
+}
 
 // Output says what to make of a text's last hidden states.
 type Output int
@@ -25,7 +32,7 @@ const (
 )
 
 // Run returns an output for each input.
-func (m *Model) Run(ctx context.Context, output Output, inputs []tokenizer.Input) ([][]float32, error) {
+func (m *Model) Run(ctx context.Context, output Output, inputs []Input) ([][]float32, error) {
 	if output == Score && m.scorer == nil {
 		return nil, errors.New("the model has no scoring head")
 	}
@@ -44,7 +51,7 @@ func (m *Model) Run(ctx context.Context, output Output, inputs []tokenizer.Input
 }
 
 // packLength returns how many of the first inputs are run together.
-func packLength(inputs []tokenizer.Input) int {
+func packLength(inputs []Input) int {
 	tokens := 0
 	for i, input := range inputs {
 		if tokens += len(input.IDs); i > 0 && tokens > packTokens {
@@ -54,7 +61,7 @@ func packLength(inputs []tokenizer.Input) int {
 	return len(inputs)
 }
 
-func (m *Model) runPack(ctx context.Context, output Output, inputs []tokenizer.Input, results [][]float32) error {
+func (m *Model) runPack(ctx context.Context, output Output, inputs []Input, results [][]float32) error {
 	team, err := m.crew.lead(ctx)
 	if err != nil {
 		return err

@@ -9,6 +9,8 @@
 // stray write in assembly.
 package kernel
 
+import "slices"
+
 //go:generate go run -C gen . -dir ..
 
 const (
@@ -40,7 +42,7 @@ type set struct {
 // available lists the sets that this processor can run, the best first.
 var (
 	available = append(assembly(), plain)
-	best      = available[0]
+	best      = available[slices.IndexFunc(available, sound)]
 )
 
 // Name says which instructions are in use.

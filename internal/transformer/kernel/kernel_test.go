@@ -187,3 +187,15 @@ func BenchmarkMultiplyInt8(b *testing.B) {
 	}
 	b.ReportMetric(float64(b.N)*rows*float64(m.K*m.N)/float64(b.Elapsed()), "GMAC/s")
 }
+
+func TestOnlyAFaultySetIsUnsound(t *testing.T) {
+	for _, s := range available {
+		if !sound(s) {
+			t.Errorf("%s fails its trial", s.name)
+		}
+		s.gelu = func([]float32) {}
+		if sound(s) {
+			t.Errorf("%s passes with no GELU", s.name)
+		}
+	}
+}

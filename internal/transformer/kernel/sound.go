@@ -1,0 +1,40 @@
+package kernel
+
+import "slices"
+
+// sound tries each of a set's kernels against its Go twin on a small input, in a
+// fraction of a millisecond. No one machine can test every set, and a fault in
+// one should cost speed, never a store's vectors.
+func sound(s set) bool {
+	return slices.EqualFunc(trial(s), trial(plain), func(got, want float32) bool {
+		return abs(got-want) <= 1e-3*max(1, abs(want))
+	})
+}
+
+func trial(s set) []float32 {
+	const rows, k, n = 2 * TileRows, 64, 4 * strip
+	x, activations, weights := make([]float32, k*Panel), make([]uint8, rows*k), make([]int8, k*n)
+	for i := range weights {
+		random := uint32(i*i+i) * 2654435761 >> 24
+		x[i%len(x)], activations[i%len(activations)], weights[i] = float32(random)/64-2, uint8(random), int8(random%63)-31
+	}
+	floats, ints := make([]float32, rows*Panel), make([]float32, rows*n)
+	for j := 0; j < Panel; j += s.floatColumns {
+		s.mulFloat(floats[j:], Panel, x, k, rows, 8, x[j:], x[k+j:])
+	}
+	for j := 0; j < n; j += s.int8Columns {
+		s.mulInt8(ints[j:], n, activations, k, x[:rows], weights[j*k:], x[j*ColumnValues:])
+	}
+	part := func() []float32 { return slices.Clone(x[:2*Block]) }
+	shares, curve, normed, turned, codes := part(), part(), part(), part(), make([]uint8, 2*Block)
+	s.softmax(shares, 2*Panel)
+	s.gelu(curve)
+	s.addNorm(normed, x[1:], x[2:], x[3:], 1.0/(2*Block), 1e-5)
+	peak := s.rotate(turned, x[:2*Block], x[1:])
+	s.round(codes, x[:2*Block], 64)
+	out := slices.Concat(floats, ints, shares, curve, normed, turned, []float32{peak})
+	for _, code := range codes {
+		out = append(out, float32(code))
+	}
+	return out
+}
