@@ -22,35 +22,38 @@ const (
 
 // Split returns the pieces of text that each get a vector. None is longer than
 // window tokens by count, and together they hold all of the text. A short text
-// is its own only piece. A longer one gives its sentences in small groups, led
-// by the whole text if that fits the window.
+// is its own only piece. A longer one gives as much of its start as the model
+// can read at once, for the gist, and then all its sentences in small groups.
 func Split(text string, window int, count func(string) int) []string {
 	window = max(window, 1)
-	var pieces []string
-	if len(text) <= window*bytesPerToken {
-		tokens := count(text)
-		if tokens <= min(shortText, window) {
-			return []string{text}
-		}
-		if tokens <= window {
-			pieces = append(pieces, text)
-		}
+	s := splitter{limit: min(window, shortText), count: count}
+	if fits(text, s.limit, count) {
+		return []string{text}
 	}
-	s := splitter{pieces: pieces, limit: min(window, shortText), count: count}
-	start, tokens := 0, 0
+	start, group, total, gist := 0, 0, 0, 0
 	for all := sentences.FromString(text); all.Next(); {
-		n := count(all.Value())
-		if tokens > 0 && tokens+n > pieceTokens {
+		n := count(strings.TrimSpace(all.Value()))
+		if group > 0 && group+n > pieceTokens {
 			s.add(text[start:all.Start()])
-			start, tokens = all.Start(), 0
+			start, group = all.Start(), 0
 		}
-		tokens += n
+		group += n
+		if total += n; total <= window {
+			gist = all.End()
+		}
 	}
 	s.add(text[start:])
-	if len(s.pieces) == 0 { // nothing but white space
+	switch {
+	case len(s.pieces) == 0: // nothing but white space
 		return []string{" "}
+	case gist > len(s.pieces[0]) && window > shortText && fits(text[:gist], window, count):
+		return append([]string{text[:gist]}, s.pieces...)
 	}
 	return s.pieces
+}
+
+func fits(text string, limit int, count func(string) int) bool {
+	return len(text) <= limit*bytesPerToken && count(text) <= limit
 }
 
 type splitter struct {
@@ -65,7 +68,7 @@ func (s *splitter) add(text string) {
 	if text == "" {
 		return
 	}
-	if cut := middle(text); cut > 0 && (len(text) > s.limit*bytesPerToken || s.count(text) > s.limit) {
+	if cut := middle(text); cut > 0 && !fits(text, s.limit, s.count) {
 		s.add(text[:cut])
 		s.add(text[cut:])
 		return
