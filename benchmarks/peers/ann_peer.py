@@ -1,0 +1,118 @@
+"""Serves other libraries' HNSW indexes to `memstone bench ann --peer`.
+
+    pip install numpy hnswlib faiss-cpu usearch
+    memstone bench ann --peer "python benchmarks/peers/ann_peer.py [NAME...]"
+
+It prints the names of its indexes, and then answers one JSON request a line; see
+benchmarks/ann/peer.go. Every index has M=16 and efConstruction=200, takes all the
+queries in one call, and is timed here, so that the pipe costs it nothing.
+"""
+
+import json
+import sys
+import time
+
+import numpy as np
+
+M, EF_CONSTRUCTION = 16, 200
+
+
+class Hnswlib:
+    def __init__(self, width, _int8):
+        import hnswlib
+
+        self.index = hnswlib.Index(space="ip", dim=width)
+
+    def build(self, base, threads):
+        self.index.init_index(len(base), M=M, ef_construction=EF_CONSTRUCTION)
+        self.index.add_items(base, num_threads=threads)
+
+    def size(self):
+        return self.index.index_file_size()
+
+    def search(self, queries, k, ef):
+        self.index.set_ef(ef)
+        return self.index.knn_query(queries, k, num_threads=1)[0]
+
+
+class Faiss:
+    def __init__(self, width, int8):
+        import faiss
+
+        self.faiss = faiss
+        self.index = faiss.index_factory(width, f"HNSW{M},{'SQ8' if int8 else 'Flat'}", faiss.METRIC_INNER_PRODUCT)
+        self.index.hnsw.efConstruction = EF_CONSTRUCTION
+
+    def build(self, base, threads):
+        self.faiss.omp_set_num_threads(threads)
+        self.index.train(base)
+        self.index.add(base)
+
+    def size(self):
+        return len(self.faiss.serialize_index(self.index))
+
+    def search(self, queries, k, ef):
+        self.faiss.omp_set_num_threads(1)
+        self.index.hnsw.efSearch = ef
+        return self.index.search(queries, k)[1]
+
+
+class Usearch:
+    def __init__(self, width, int8):
+        from usearch.index import Index
+
+        # Its int8 codes are not of one length, so they need the cosine.
+        metric, dtype = ("cos", "i8") if int8 else ("ip", "f32")
+        self.index = Index(ndim=width, metric=metric, dtype=dtype, connectivity=M, expansion_add=EF_CONSTRUCTION)
+
+    def build(self, base, threads):
+        self.index.add(np.arange(len(base)), base, threads=threads)
+
+    def size(self):
+        return self.index.serialized_length
+
+    def search(self, queries, k, ef):
+        self.index.expansion_search = ef
+        return self.index.search(queries, k, threads=1).keys.reshape(len(queries), -1)
+
+
+INDEXES = {
+    "hnswlib": Hnswlib,
+    "faiss": Faiss,
+    "faiss-int8": Faiss,
+    "usearch": Usearch,
+    "usearch-int8": Usearch,
+}
+
+
+def read_fvecs(path):
+    words = np.fromfile(path, dtype="<i4")
+    return np.ascontiguousarray(words.reshape(-1, words[0] + 1)[:, 1:]).view("<f4")
+
+
+def timed(call, *args):
+    start = time.perf_counter()
+    result = call(*args)
+    return result, time.perf_counter() - start
+
+
+def serve(names):
+    print(json.dumps({"indexes": names}), flush=True)
+    built = {}
+    for line in sys.stdin:
+        request = json.loads(line)
+        name, vectors = request["index"], read_fvecs(request["vectors"])
+        if request["op"] == "build":
+            built[name] = INDEXES[name](vectors.shape[1], name.endswith("-int8"))
+            _, seconds = timed(built[name].build, vectors, request["threads"])
+            reply = {"bytes": int(built[name].size())}
+        else:
+            ids, seconds = timed(built[name].search, vectors, request["k"], request["ef"])
+            reply = {"ids": ids.astype(np.uint32).tolist()}
+        print(json.dumps({"seconds": seconds, **reply}), flush=True)
+
+
+if __name__ == "__main__":
+    if unknown := [name for name in sys.argv[1:] if name not in INDEXES]:
+        sys.exit(f"unknown index {unknown[0]}; choose from {', '.join(INDEXES)}")
+    serve(sys.argv[1:] or list(INDEXES))
