@@ -26,7 +26,7 @@ var (
 
 func identifiers(text string) map[string]bool {
 	set := map[string]bool{}
-	for _, term := range terms.Analyze(clockTime.ReplaceAllString(text, "$1$2")) {
+	for _, term := range terms.Analyze(clockTime.ReplaceAllString(strings.ReplaceAll(text, "№", " "), "$1$2")) {
 		if terms.IsIdentifier(term) {
 			set[term] = true
 		}
