@@ -1,0 +1,208 @@
+package dense
+
+import (
+	"cmp"
+	"math"
+	"runtime"
+	"slices"
+
+	"github.com/memstone/memstone/index/internal/top"
+)
+
+// roundSize is how many vectors are linked together. Each searches the graph as
+// it stood before the round, and is compared with those before it in the round.
+// So threads need no locks, and the graph does not depend on how many there are.
+const roundSize = 128
+
+// builder is a walker that also chooses links.
+type builder struct {
+	*walker
+	candidates []top.Key
+	chosen     []uint32
+	rest       []uint32
+}
+
+// plan is what a round has learnt about one new vector.
+type plan struct {
+	slot   uint32
+	twinOf uint32      // a slot with the same code, or none
+	mates  []top.Key   // the earlier plans of the round, by their place in it
+	found  [][]top.Key // for each of its levels, the nearest nodes
+}
+
+// edge is a link waiting to be made.
+type edge struct {
+	from, to uint32
+	level    int
+}
+
+// buildGraph returns a new graph of the live slots. Searches cannot see it yet.
+func (x *Index) buildGraph() *graph {
+	g := newGraph(2*x.kind.Links, len(x.owner))
+	slots := make([]uint32, 0, x.vectors.Load())
+	for slot := range uint32(x.used) {
+		if x.live(slot) {
+			slots = append(slots, slot)
+		}
+	}
+	x.link(g, slots)
+	return g
+}
+
+// link adds slots to g.
+func (x *Index) link(g *graph, slots []uint32) {
+	for round := range slices.Chunk(slots, roundSize) {
+		builders := make([]*builder, threads(len(round)))
+		for i := range builders {
+			builders[i] = &builder{walker: x.walker(g)}
+		}
+		plans := make([]plan, len(round))
+		each(builders, len(round), func(b *builder, i int) {
+			plans[i] = b.survey(round[i], round[:i])
+			runtime.Gosched() // a search that is waiting for a core goes first
+		})
+		each(builders, len(round), func(b *builder, i int) { b.linkOut(&plans[i], plans) })
+		back := settle(g, plans)
+		each(builders, len(back), func(b *builder, i int) { b.linkBack(back[i]) })
+		for _, b := range builders {
+			b.release()
+		}
+	}
+}
+
+// survey finds the nodes and the mates that are nearest to slot.
+func (b *builder) survey(slot uint32, mates []uint32) plan {
+	p := plan{slot: slot, twinOf: none, found: b.nearest(slot), mates: make([]top.Key, len(mates))}
+	same := func(other uint32, score float32) bool {
+		return score > 0.9999 && slices.Equal(b.x.coarse.Row(other), b.code)
+	}
+	for i, score := range b.score(mates) {
+		p.mates[i] = top.MakeKey(score, uint32(i))
+		if p.twinOf == none && same(mates[i], score) {
+			p.twinOf = mates[i]
+		}
+	}
+	for _, k := range p.found[0] {
+		if p.twinOf == none && same(k.Of(), k.Score()) && !slices.Contains(mates, k.Of()) {
+			p.twinOf = k.Of()
+		}
+	}
+	return p
+}
+
+// nearest returns, for each level of slot, the other live nodes nearest to it.
+func (b *builder) nearest(slot uint32) [][]top.Key {
+	found := make([][]top.Key, b.g.level(slot)+1)
+	b.aimAt(slot)
+	b.descend(len(found) - 1)
+	for level := len(found) - 1; level >= 0 && len(b.seeds) > 0; level-- {
+		if level > b.g.level(b.g.entry) {
+			continue
+		}
+		b.begin(liveNodes, b.x.kind.BuildBeam, T.BuildSlack)
+		b.explore(level, math.MaxInt)
+		b.reseed()
+		found[level] = slices.DeleteFunc(slices.Clone(b.seeds), func(k top.Key) bool { return k.Of() == slot || !b.x.live(k.Of()) })
+	}
+	return found
+}
+
+// linkOut gives a new node its own links.
+func (b *builder) linkOut(p *plan, round []plan) {
+	if p.twinOf != none {
+		return
+	}
+	for level, found := range p.found {
+		b.candidates = append(b.candidates[:0], found...)
+		worst := top.Key(math.MaxUint64)
+		if len(found) >= b.x.kind.BuildBeam {
+			worst = slices.Max(found)
+		}
+		for _, k := range p.mates {
+			if mate := &round[k.Of()]; k < worst && mate.twinOf == none && level < len(mate.found) {
+				b.candidates = append(b.candidates, top.MakeKey(k.Score(), mate.slot))
+			}
+		}
+		b.g.set(p.slot, level, b.choose(nil, b.g.links.Stride()/2))
+	}
+}
+
+// settle chains the round's twins and moves the entry. It returns the links
+// back to the new nodes, grouped by the row that they go into.
+func settle(g *graph, round []plan) (groups [][]edge) {
+	var edges []edge
+	for i := range round {
+		p := &round[i]
+		if p.twinOf != none {
+			if at := slices.IndexFunc(round[:i], func(m plan) bool { return m.slot == p.twinOf }); at >= 0 && round[at].twinOf != none {
+				p.twinOf = round[at].twinOf
+			}
+			g.follow(p.twinOf, p.slot)
+			continue
+		}
+		for level := range p.found {
+			for _, node := range g.neighbours(p.slot, level) {
+				edges = append(edges, edge{node, p.slot, level})
+			}
+		}
+		g.offerEntry(p.slot)
+	}
+	byRow := func(a, b edge) int { return cmp.Or(cmp.Compare(a.from, b.from), a.level-b.level) }
+	slices.SortFunc(edges, func(a, b edge) int { return cmp.Or(byRow(a, b), cmp.Compare(a.to, b.to)) })
+	for start, i := 0, 1; i <= len(edges); i++ {
+		if i == len(edges) || byRow(edges[start], edges[i]) != 0 {
+			groups, start = append(groups, edges[start:i]), i
+		}
+	}
+	return groups
+}
+
+// linkBack adds links to one row, and thins it if they do not fit.
+func (b *builder) linkBack(edges []edge) {
+	node, level := edges[0].from, edges[0].level
+	b.slots = append(b.slots[:0], b.g.neighbours(node, level)...)
+	for _, e := range edges {
+		b.slots = append(b.slots, e.to)
+	}
+	links := b.slots
+	if degree := b.g.links.Stride(); len(links) > degree {
+		b.rank(node, links)
+		links = b.choose(nil, degree)
+	}
+	b.g.set(node, level, links)
+}
+
+// rank makes slots the candidates for node's links.
+func (b *builder) rank(node uint32, slots []uint32) {
+	b.aimAt(node)
+	b.candidates = b.candidates[:0]
+	for i, score := range b.score(slots) {
+		b.candidates = append(b.candidates, top.MakeKey(score, slots[i]))
+	}
+}
+
+// choose adds candidates to have, nearest first, until there are limit links. It
+// passes over one that is nearer to a chosen link than to the node, as a walk
+// gets there through that link. This keeps links pointing in all directions.
+func (b *builder) choose(have []uint32, limit int) []uint32 {
+	slices.Sort(b.candidates)
+	b.chosen, b.rest = append(b.chosen[:0], have...), b.rest[:0]
+	for _, k := range b.candidates {
+		b.rest = append(b.rest, k.Of())
+	}
+	keys, rest := b.candidates, b.rest
+	for len(keys) > 0 && len(b.chosen) < limit {
+		link := rest[0]
+		b.chosen, keys, rest = append(b.chosen, link), keys[1:], rest[1:]
+		b.aimAt(link)
+		n := 0
+		for i, score := range b.score(rest) {
+			keys[n], rest[n] = keys[i], rest[i]
+			if float32(T.Alpha*(1-score)) >= 1-keys[i].Score() {
+				n++
+			}
+		}
+		keys, rest = keys[:n], rest[:n]
+	}
+	return b.chosen
+}

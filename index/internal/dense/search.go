@@ -1,0 +1,226 @@
+package dense
+
+import (
+	"math"
+	"math/bits"
+	"slices"
+	"sync/atomic"
+
+	"github.com/memstone/memstone/index/internal/top"
+	"github.com/memstone/memstone/internal/match"
+	"github.com/memstone/memstone/internal/vec"
+)
+
+// scanBatch is how many vectors a scan hands the kernel at once.
+const scanBatch = 256
+
+// Search implements match.Vectors. A query of the wrong width, or with no
+// direction, finds nothing.
+func (x *Index) Search(dst []match.Hit, query []float32, k int, allow *match.Set) []match.Hit {
+	noteSearch()
+	x.shape.RLock()
+	defer x.shape.RUnlock()
+	w := x.walker(x.graph)
+	defer w.release()
+	matches := x.Len()
+	if allow != nil {
+		matches = min(matches, allow.Len())
+	}
+	if k = min(k, matches); k <= 0 || !w.encode(query) {
+		return dst
+	}
+	w.allow = allow
+	if w.g != nil {
+		if hits := w.searchGraph(dst, k, matches); len(hits) == len(dst)+k {
+			return hits
+		}
+	}
+	w.begin(allowedIDs, k, 0)
+	w.scanIDs()
+	return w.finish(dst, k)
+}
+
+// searchGraph searches an index that has a graph. It may come back short.
+func (w *walker) searchGraph(dst []match.Hit, k, matches int) []match.Hit {
+	kind, share := w.x.kind, float64(matches)/float64(max(w.x.Len(), matches))
+	beam, budget := max(k, kind.Beam), math.MaxInt
+	if kind.Policy == Auto || share < 0.5 {
+		budget = int(share * float64(w.x.vectors.Load()) / walkCost)
+	}
+	if expectedVisits(beam, share) <= budget {
+		w.descend(0)
+		// A wide beam already looks far past the first few results.
+		w.begin(allowedIDs, beam, kind.Slack*float32(math.Sqrt(float64(kind.Beam)/float64(beam))))
+		if w.explore(0, budget) {
+			return w.finish(dst, k)
+		}
+	}
+	if T.On {
+		T.Scans++
+	} //TUNE
+	if share < 0.5 {
+		return dst
+	}
+	w.begin(allowedIDs, k, 0)
+	w.scanSlots()
+	return w.finish(dst, k)
+}
+
+// walkCost is how many vectors a scan scores in the time that a walk takes for one.
+const walkCost = 3
+
+// expectedVisits is about how many nodes a walk scores when a filter admits the
+// given share of them.
+func expectedVisits(beam int, share float64) int {
+	return int(float64(600+12*beam) / math.Pow(share, 0.7))
+}
+
+// encode makes query the thing searched for, if it can be.
+func (w *walker) encode(query []float32) bool {
+	if len(query) != w.x.width || len(query) > vec.MaxWidth {
+		return false
+	}
+	w.coarse, w.fine = sized(w.coarse, w.x.coarse.Stride()), sized(w.fine, w.x.coarse.Stride())
+	w.scale, w.fineScale = vec.Encode(query, w.coarse, w.fine)
+	w.code = w.coarse
+	// Rounding to steps of s moves a cosine by s/√12 or so. This is four times
+	// that, for the query's step and the coarsest stored one together.
+	w.margin = float32(4 * math.Hypot(float64(w.scale), float64(math.Float32frombits(w.x.peakScale.Load()))) / math.Sqrt(12))
+	return w.scale != 0
+}
+
+// scanIDs scores every vector of every allowed id.
+func (w *walker) scanIDs() {
+	w.slots, w.ids = w.slots[:0], w.ids[:0]
+	words := (len(w.x.head) + 63) / 64
+	if w.allow != nil {
+		words = min(words, len(w.allow.Words()))
+	}
+	for i := range words {
+		word := uint64(math.MaxUint64)
+		if w.allow != nil {
+			word = w.allow.Words()[i]
+		}
+		for ; word != 0; word &= word - 1 {
+			w.gather(uint32(i<<6 + bits.TrailingZeros64(word)))
+		}
+		if len(w.slots) >= scanBatch {
+			w.flush()
+		}
+	}
+	w.flush()
+}
+
+// gather queues the vectors of id for scoring.
+func (w *walker) gather(id uint32) {
+	for slot := w.x.first(id); slot != none; slot = w.x.next[slot] {
+		w.slots, w.ids = append(w.slots, slot), append(w.ids, id)
+	}
+}
+
+// scanSlots is scanIDs in the order of memory, which is not that of the ids once
+// a graph has been saved. It pays when most ids are allowed.
+func (w *walker) scanSlots() {
+	w.slots, w.ids = w.slots[:0], w.ids[:0]
+	for slot := range w.x.owner {
+		id := atomic.LoadUint32(&w.x.owner[slot])
+		if id != none && (w.allow == nil || w.allow.Has(id)) {
+			w.slots, w.ids = append(w.slots, uint32(slot)), append(w.ids, id)
+		}
+		if len(w.slots) == scanBatch {
+			w.flush()
+		}
+	}
+	w.flush()
+}
+
+func (w *walker) flush() {
+	for i, score := range w.score(w.slots) {
+		if score >= w.floor-w.margin {
+			w.keep(w.ids[i], score)
+		}
+	}
+	w.slots, w.ids = w.slots[:0], w.ids[:0]
+}
+
+// finish rescores every kept id that rounding may have cost a place among the
+// first k, and appends the best k to dst.
+func (w *walker) finish(dst []match.Hit, k int) []match.Hit {
+	cut := w.floor - w.margin
+	kept := slices.DeleteFunc(w.kept, func(c top.Key) bool { return c.Score() < cut })
+	slices.Sort(kept)
+	w.counted.reset(len(w.x.head))
+	short := kept[:0]
+	for _, c := range kept {
+		if c.Score() < cut {
+			break
+		}
+		if w.counted.add(c.Of()) {
+			if short = append(short, c); len(short) == k {
+				cut = c.Score() - w.margin
+			}
+		}
+	}
+	w.parts = sized(w.parts, len(short))
+	w.rescore(w.counted.list, w.parts)
+	for i, cosine := range w.parts {
+		if !isNaN(cosine) { // else it was deleted just now, and its coarse score will do
+			short[i] = top.MakeKey(cosine, short[i].Of())
+		}
+	}
+	slices.Sort(short)
+	for _, c := range short[:min(k, len(short))] {
+		dst = append(dst, match.Hit{ID: c.Of(), Score: c.Score()})
+	}
+	return dst
+}
+
+// Score implements match.Vectors.
+func (x *Index) Score(query []float32, ids []uint32, out []float32) {
+	x.shape.RLock()
+	defer x.shape.RUnlock()
+	w := x.walker(nil)
+	defer w.release()
+	if w.encode(query) {
+		w.rescore(ids, out)
+		return
+	}
+	for i := range ids {
+		out[i] = float32(math.NaN())
+	}
+}
+
+// rescore sets out[i] to the best 16-bit cosine among the vectors of ids[i], or
+// to NaN if it has none.
+func (w *walker) rescore(ids []uint32, out []float32) {
+	x := w.x
+	w.slots, w.ids = w.slots[:0], w.ids[:0]
+	for i, id := range ids {
+		out[i] = float32(math.NaN())
+		for slot := x.first(id); slot != none; slot = x.next[slot] {
+			w.slots, w.ids = append(w.slots, slot), append(w.ids, uint32(i))
+		}
+	}
+	for start := 0; start < len(w.slots); start += rescoreBatch {
+		// Each side is coarse + fine/FineSteps, so the product has four terms.
+		slots := w.slots[start:min(start+rescoreBatch, len(w.slots))]
+		w.scores = sized(w.scores, 4*rescoreBatch)
+		terms := w.scores
+		vec.Dots(w.coarse, w.fineScale, &x.coarse, x.fineScale, slots, terms)
+		vec.Dots(w.fine, w.fineScale, &x.coarse, x.fineScale, slots, terms[rescoreBatch:])
+		vec.Dots(w.coarse, w.fineScale, &x.fine, x.fineScale, slots, terms[2*rescoreBatch:])
+		vec.Dots(w.fine, w.fineScale, &x.fine, x.fineScale, slots, terms[3*rescoreBatch:])
+		for j := range slots {
+			mixed := terms[rescoreBatch+j] + terms[2*rescoreBatch+j] + terms[3*rescoreBatch+j]/vec.FineSteps
+			cosine := min(max(terms[j]+mixed/vec.FineSteps, -1), 1)
+			if best := &out[w.ids[start+j]]; isNaN(*best) || cosine > *best {
+				*best = cosine
+			}
+		}
+	}
+}
+
+// rescoreBatch keeps the rows in the first-level cache between their two uses.
+const rescoreBatch = 32
+
+func isNaN(x float32) bool { return math.IsNaN(float64(x)) }

@@ -1,0 +1,224 @@
+package dense
+
+import (
+	"math"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/memstone/memstone/index/internal/top"
+	"github.com/memstone/memstone/internal/match"
+	"github.com/memstone/memstone/internal/vec"
+)
+
+const lowest = -math.MaxFloat32
+
+// goal is what a walk collects.
+type goal int
+
+const (
+	anyNodes  goal = iota // to start the next level from
+	liveNodes             // to link to
+	allowedIDs
+)
+
+// walker is the scratch of one search. All indexes share a pool of them.
+type walker struct {
+	x *Index
+	g *graph
+
+	code  []int8 // what is searched for
+	scale float32
+
+	goal   goal
+	allow  *match.Set
+	slack  float32
+	margin float32 // how far rounding may misplace one score against another
+
+	best     top.Beam
+	floor    float32 // the worst score in the beam, once it is full
+	bound    float32 // a node below this is not worth expanding
+	frontier top.Heap
+	visited  marks
+	counted  marks     // ids with a place in the beam
+	kept     []top.Key // ids that came within margin of the floor
+
+	coarse, fine []int8 // the query's codes
+	fineScale    float32
+	seeds        []top.Key
+	slots, ids   []uint32
+	scores       []float32
+	parts        []float32
+}
+
+var walkers = sync.Pool{New: func() any { return new(walker) }}
+
+func (x *Index) walker(g *graph) *walker {
+	w := walkers.Get().(*walker)
+	w.x, w.g, w.margin = x, g, 0
+	return w
+}
+
+func (w *walker) release() {
+	w.x, w.g, w.allow, w.code = nil, nil, nil, nil
+	walkers.Put(w)
+}
+
+// aimAt makes a stored vector the thing searched for.
+func (w *walker) aimAt(slot uint32) { w.code, w.scale = w.x.coarse.Row(slot), w.x.scale[slot] }
+
+// score returns the coarse scores of slots. They last until the next call.
+func (w *walker) score(slots []uint32) []float32 {
+	w.scores = sized(w.scores, len(slots))
+	vec.Dots(w.code, w.scale, &w.x.coarse, w.x.scale, slots, w.scores)
+	return w.scores
+}
+
+func sized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
+
+// begin empties the beam.
+func (w *walker) begin(goal goal, beam int, slack float32) {
+	w.best.Reset(beam)
+	w.goal, w.slack, w.kept, w.floor, w.bound = goal, slack, w.kept[:0], lowest, lowest
+	if goal == allowedIDs {
+		w.counted.reset(len(w.x.head))
+	}
+}
+
+// descend leaves in seeds the nodes to start from on the given level.
+func (w *walker) descend(to int) {
+	w.seeds = w.seeds[:0]
+	entry := atomic.LoadUint32(&w.g.entry)
+	if entry == none {
+		return
+	}
+	w.slots = append(w.slots[:0], entry)
+	w.seeds = append(w.seeds, top.MakeKey(w.score(w.slots)[0], entry))
+	for level := w.g.level(entry); level > to; level-- {
+		w.begin(anyNodes, T.UpBeam, T.UpSlack)
+		w.explore(level, T.UpBudget)
+		w.reseed()
+	}
+}
+
+// reseed makes the beam the start of the next level.
+func (w *walker) reseed() {
+	if keys := w.best.Take(); len(keys) > 0 {
+		w.seeds = append(w.seeds[:0], keys...)
+	}
+}
+
+// explore searches one level from the seeds, best first. It gives up, and
+// returns false, rather than score more than budget nodes.
+func (w *walker) explore(level, budget int) bool {
+	w.visited.reset(len(w.g.twin))
+	w.frontier = w.frontier[:0]
+	for _, seed := range w.seeds {
+		w.visited.add(seed.Of())
+		w.frontier.Push(seed)
+		w.offer(seed.Of(), seed.Score())
+	}
+	if T.On {
+		defer func() { T.Evals += len(w.visited.list) }()
+	} //TUNE
+	for len(w.frontier) > 0 && w.frontier[0].Score() >= w.bound {
+		if len(w.visited.list) > budget {
+			return false
+		}
+		if T.On {
+			T.Hops++
+		} //TUNE
+		known := len(w.visited.list)
+		for more := true; more; {
+			w.visit(w.g.row(w.frontier.Pop().Of(), level))
+			more = len(w.visited.list)-known < T.Batch && len(w.frontier) > 0 && w.frontier[0].Score() >= w.bound
+		}
+		fresh := w.visited.list[known:]
+		for i, score := range w.score(fresh) {
+			if score >= w.bound {
+				w.frontier.Push(top.MakeKey(score, fresh[i]))
+				if level == 0 {
+					vec.Prefetch(&w.g.links.Row(fresh[i])[0])
+				}
+			}
+			if score >= w.floor-w.margin {
+				w.offer(fresh[i], score)
+			}
+		}
+	}
+	return true
+}
+
+// visit marks the nodes in a row of links, which lists those that were new.
+// Whether one is new cannot be predicted, so the loop does not branch on it.
+func (w *walker) visit(row []uint32) {
+	start := len(w.visited.list)
+	list := slices.Grow(w.visited.list, len(row))[:start+len(row)]
+	words, slots, end := w.visited.words, uint32(len(w.g.twin)), start
+	for i := range row {
+		link := atomic.LoadUint32(&row[i])
+		if link >= slots {
+			break
+		}
+		word := words[link>>6]
+		words[link>>6] = word | 1<<(link&63)
+		list[end] = link
+		end += int(^word >> (link & 63) & 1)
+	}
+	w.visited.list = list[:end]
+}
+
+// offer gives a node its place among the results, if it is of the kind wanted.
+func (w *walker) offer(node uint32, score float32) {
+	if w.goal != allowedIDs {
+		if w.goal == anyNodes || w.x.live(node) {
+			w.enter(top.MakeKey(score, node))
+		}
+		return
+	}
+	// A node and its twins take one place in the beam, or they would fill it.
+	placed := false
+	for slot := node; slot != none; slot = atomic.LoadUint32(&w.g.twin[slot]) {
+		id := atomic.LoadUint32(&w.x.owner[slot])
+		if id == none || w.allow != nil && !w.allow.Has(id) {
+			continue
+		}
+		if placed {
+			w.kept = append(w.kept, top.MakeKey(score, id))
+		} else {
+			placed = w.keep(id, score)
+		}
+	}
+}
+
+// keep notes a candidate for rescoring. An id enters the beam once, with the
+// first of its scores, so that the floor is never too high for beam distinct ids.
+func (w *walker) keep(id uint32, score float32) (entered bool) {
+	k := top.MakeKey(score, id)
+	w.kept = append(w.kept, k)
+	if score > w.floor && w.counted.add(id) {
+		w.enter(k)
+		return true
+	}
+	return false
+}
+
+// enter puts k in the beam if it belongs there.
+//
+// The bound lies a share of the beam's distance beyond its floor. Where the best
+// stand out, few nodes are that close and the walk ends early. Where they do
+// not, as in the wrong cluster or in data with no structure, it goes on.
+func (w *walker) enter(k top.Key) {
+	if w.best.Offer(k) && w.best.Full() {
+		w.floor = w.best.Floor()
+		w.bound = w.floor - float32(w.slack*max(1-w.floor, 0))
+	}
+}
+
+// TUNE
+var T = struct {
+	On                                         bool
+	Batch                                      int
+	UpBeam, UpBudget, Evals, Hops, Blob, Scans int
+	UpSlack, Alpha, BuildSlack                 float32
+}{UpBeam: 1, UpBudget: 2000, UpSlack: 0.05, Alpha: 1, Blob: 256, Batch: 8}
