@@ -1,0 +1,171 @@
+package format
+
+import (
+	"io"
+	"slices"
+	"strings"
+
+	"codeberg.org/readeck/go-readability/v2"
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+
+	"github.com/memstone/memstone/ingest/internal/doc"
+)
+
+func (in *Input) html() error {
+	var root *html.Node
+	err := in.decoded(func(r io.Reader) (err error) {
+		limited := &io.LimitedReader{R: r, N: maxWhole}
+		switch root, err = html.Parse(limited); {
+		case limited.N == 0:
+			return tooLarge("the page", maxWhole)
+		case err != nil && strings.Contains(err.Error(), "open stack"), err == nil && deeper(root, maxDepth):
+			return errTooDeep
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	title := find(root, atom.Title)
+	content := in.mainText(root)
+	if title != nil && find(root, atom.H1) == nil {
+		if err := in.w.Heading(0, textOf(title)); err != nil {
+			return err
+		}
+	}
+	p := page{w: in.w}
+	for _, n := range content {
+		p.walk(n)
+	}
+	p.end(doc.Prose)
+	return p.err
+}
+
+func deeper(n *html.Node, levels int) bool {
+	for c := range n.ChildNodes() {
+		if levels == 0 || deeper(c, levels-1) {
+			return true
+		}
+	}
+	return false
+}
+
+// maxScored is the number of elements past which a page is not searched for its
+// article: that takes more than linear time, and so large a page is a report.
+const maxScored = 30_000
+
+// mainText returns the parts of a page to read. Losing text is worse than keeping
+// a menu, so what the page itself marks as content or as furniture comes first,
+// and Readability's choice is taken only if it drops little but links.
+func (in *Input) mainText(root *html.Node) []*html.Node {
+	parser := readability.NewParser()
+	parser.MaxElemsToParse = maxScored
+	article, err := parser.ParseDocument(root, nil)
+	if published, err := article.PublishedTime(); err == nil {
+		in.w.Date(published, doc.Properties)
+	}
+	prune(root, false)
+	all := proseIn(root)
+	for n := range root.Descendants() {
+		if (n.DataAtom == atom.Main || attribute(n, "role") == "main") && proseIn(n)*2 > all {
+			return withTitle(root, n)
+		}
+	}
+	if err != nil || article.Node == nil {
+		return []*html.Node{root}
+	}
+	prune(article.Node, true)
+	if kept := proseIn(article.Node); kept < 500 || kept*10 < all*8 || count(article.Node, atom.Tr) < count(root, atom.Tr) {
+		return []*html.Node{root}
+	}
+	return withTitle(root, article.Node)
+}
+
+// withTitle puts the page's first heading before content that lacks it.
+func withTitle(root, content *html.Node) []*html.Node {
+	if h1 := find(root, atom.H1); h1 != nil && !strings.HasPrefix(textOf(content), textOf(h1)) && find(content, atom.H1) == nil {
+		return []*html.Node{h1, content}
+	}
+	return []*html.Node{content}
+}
+
+var (
+	unseen = []atom.Atom{
+		atom.Head, atom.Script, atom.Style, atom.Noscript, atom.Template, atom.Svg, atom.Iframe, atom.Object,
+		atom.Nav, atom.Button, atom.Select, atom.Dialog,
+	}
+	furnitureRoles = []string{"navigation", "banner", "contentinfo", "search", "menu", "menubar", "dialog", "complementary"}
+	furnitureNames = []string{"nav", "navbar", "navigation", "menu", "sidebar", "footer", "breadcrumb", "breadcrumbs", "cookie-banner", "noprint"}
+)
+
+// prune removes what is never shown, and the furniture around the content.
+func prune(n *html.Node, inContent bool) {
+	for _, c := range slices.Collect(n.ChildNodes()) {
+		if c.Type != html.ElementNode {
+			continue
+		}
+		style := strings.ReplaceAll(attribute(c, "style"), " ", "")
+		hidden := slices.Contains(unseen, c.DataAtom) || strings.Contains(style, "display:none") ||
+			slices.ContainsFunc(c.Attr, func(a html.Attribute) bool { return a.Key == "hidden" && a.Val != "until-found" })
+		if hidden || slices.Contains(furnitureRoles, attribute(c, "role")) || !inContent && isFurniture(c) {
+			n.RemoveChild(c)
+		} else {
+			prune(c, inContent || c.DataAtom == atom.Article || c.DataAtom == atom.Main || c.DataAtom == atom.Table)
+		}
+	}
+}
+
+func isFurniture(n *html.Node) bool {
+	names := strings.Fields(attribute(n, "class") + " " + attribute(n, "id"))
+	marked := n.DataAtom == atom.Footer || n.DataAtom == atom.Aside || n.DataAtom == atom.Header && find(n, atom.A) != nil ||
+		n.DataAtom != atom.Body && n.DataAtom != atom.Html && slices.ContainsFunc(names, func(s string) bool { return slices.Contains(furnitureNames, s) })
+	// A name is weak proof: a restaurant's "menu" is its content.
+	named := n.DataAtom != atom.Footer && n.DataAtom != atom.Aside
+	return marked && find(n, atom.H1) == nil && find(n, atom.Main) == nil && (!named || find(n, atom.A) != nil && proseIn(n) < 300)
+}
+
+// proseIn counts the bytes of text outside links.
+func proseIn(n *html.Node) (total int) {
+	if n.Type == html.TextNode {
+		return len(strings.Join(strings.Fields(doc.Clean(n.Data)), ""))
+	}
+	for c := range n.ChildNodes() {
+		if c.DataAtom != atom.A {
+			total += proseIn(c)
+		}
+	}
+	return total
+}
+
+func attribute(n *html.Node, key string) string {
+	for _, a := range n.Attr {
+		if a.Key == key {
+			return a.Val
+		}
+	}
+	return ""
+}
+
+// is goes by name, since Readability renames elements and leaves their atoms.
+func is(n *html.Node, tag atom.Atom) bool {
+	return n.Type == html.ElementNode && n.Data == tag.String()
+}
+
+func find(n *html.Node, tag atom.Atom) *html.Node {
+	for d := range n.Descendants() {
+		if is(d, tag) {
+			return d
+		}
+	}
+	return nil
+}
+
+func count(n *html.Node, tag atom.Atom) (total int) {
+	for d := range n.Descendants() {
+		if is(d, tag) {
+			total++
+		}
+	}
+	return total
+}

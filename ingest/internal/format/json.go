@@ -1,0 +1,314 @@
+package format
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/memstone/memstone/ingest/internal/doc"
+	"github.com/memstone/memstone/ingest/internal/table"
+	"github.com/memstone/memstone/internal/record"
+)
+
+type object = map[string]any
+
+// item is one value of a list.
+type item struct {
+	value any
+	place record.Place
+	bad   string // the text of a line that is not JSON
+}
+
+// items calls yield for each item, and may be called again.
+type items func(yield func(item) error) error
+
+var (
+	errNotJSON = errors.New("not valid JSON")
+)
+
+// json reads a file by its content, since .json files hold JSON Lines and the
+// other way round.
+func (in *Input) json() error {
+	list, byLine := items(in.jsonValues), false
+	if byLine = in.isJSONLines(); byLine {
+		list = in.jsonLines
+	}
+	var c census
+	err := list(c.add)
+	switch {
+	case errors.Is(err, errNotJSON):
+		in.w.Warn("it is %v, so it is read as text", err)
+		return in.plain(doc.Code)
+	case err != nil:
+		return err
+	case c.items == 1 && !byLine && c.only.place.Row == 0 && !c.isChat():
+		return in.jsonDocument("", c.only.value)
+	}
+	return in.jsonList(list, c)
+}
+
+// census tells a transcript from other data.
+type census struct {
+	items, turns, events int
+	only                 item
+}
+
+func (c *census) add(it item) error {
+	if c.items++; c.items == 1 {
+		c.only = it
+	} else {
+		c.only = item{}
+	}
+	o, _ := it.value.(object)
+	if hasTurn(o) {
+		c.turns++
+	} else if o["type"] != nil || o["role"] != nil || it.bad != "" {
+		c.events++
+	}
+	return checkDepth(it.value, 0)
+}
+
+func (c *census) isChat() bool { return c.turns > 0 && (c.turns+c.events)*2 > c.items }
+
+func checkDepth(v any, depth int) error {
+	children, _ := v.([]any)
+	if o, ok := v.(object); ok {
+		children = slices.Collect(maps.Values(o))
+	}
+	if len(children) > 0 && depth == maxDepth {
+		return errTooDeep
+	}
+	for _, child := range children {
+		if err := checkDepth(child, depth+1); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// isJSONLines reports whether most of the first lines are each a whole object. One
+// line alone is JSON Lines only if the name says so.
+func (in *Input) isJSONLines() bool {
+	var seen, whole int
+	_ = in.decoded(func(r io.Reader) error { // the real reading reports faults
+		for lines := wholeLines(r); seen < 20 && lines.Scan(); {
+			text := bytes.TrimSpace(lines.Bytes())
+			if seen == 0 && bytes.HasPrefix(text, []byte("[")) && !json.Valid(text) || len(text) == 1 && seen == 0 {
+				break // the start of an indented document
+			}
+			if len(text) > 0 {
+				seen++
+			}
+			if json.Valid(bytes.TrimSuffix(text, []byte(","))) && (text[0] == '{' || in.Format == "jsonl") {
+				whole++
+			}
+		}
+		return nil
+	})
+	if in.Format == "jsonl" {
+		return whole > 0 && (seen > 1 || !bytes.HasPrefix(bytes.TrimLeft(in.head, "\ufeff \t\r\n"), []byte("[")))
+	}
+	return whole > 1 && whole*2 > seen
+}
+
+func (in *Input) jsonLines(yield func(item) error) error {
+	return in.decoded(func(r io.Reader) error {
+		lines := wholeLines(r)
+		for n := 1; lines.Scan(); n++ {
+			text := bytes.TrimSuffix(bytes.TrimSpace(lines.Bytes()), []byte(","))
+			if len(text) == 0 || len(text) < 12 && isFence(string(text)) {
+				continue
+			}
+			it := item{place: record.Place{Row: n, FirstLine: n, LastLine: n}}
+			d := json.NewDecoder(bytes.NewReader(text))
+			d.UseNumber()
+			if err := d.Decode(&it.value); isTooDeep(err) {
+				return errTooDeep
+			} else if err != nil || d.InputOffset() < int64(len(text)) {
+				it.value, it.bad = nil, string(text)
+			}
+			if err := yield(it); err != nil {
+				return err
+			}
+		}
+		return lineError(lines)
+	})
+}
+
+func isTooDeep(err error) bool {
+	return err != nil && strings.Contains(err.Error(), "exceeded max depth")
+}
+
+// jsonValues yields the elements of a top-level array one by one, or else the
+// top-level values.
+func (in *Input) jsonValues(yield func(item) error) error {
+	return in.decoded(func(r io.Reader) error {
+		buffered := bufio.NewReader(r)
+		head, _ := buffered.Peek(1024)
+		array := bytes.HasPrefix(bytes.TrimSpace(head), []byte("["))
+		limited := &io.LimitedReader{R: buffered, N: maxWhole}
+		d := json.NewDecoder(limited)
+		d.UseNumber()
+		var err error
+		if array {
+			_, err = d.Token()
+		}
+		for n := 1; err == nil && d.More(); n++ {
+			var it item
+			if array || n > 1 {
+				it.place.Row = n
+			}
+			if err = d.Decode(&it.value); err == nil {
+				limited.N = maxWhole
+				if err := yield(it); err != nil {
+					return err
+				}
+			}
+		}
+		if err == nil && array {
+			_, err = d.Token()
+		}
+		if err == nil {
+			if _, err = d.Token(); err == io.EOF {
+				return nil
+			} else if err == nil {
+				return fmt.Errorf("%w (more follows the array)", errNotJSON)
+			}
+		}
+		return jsonFault(err, limited.N == 0)
+	})
+}
+
+func jsonFault(err error, pastLimit bool) error {
+	var syntax *json.SyntaxError
+	switch {
+	case pastLimit:
+		return fmt.Errorf("%w; use JSON Lines or a top-level array", tooLarge("a JSON value", maxWhole))
+	case isTooDeep(err):
+		return errTooDeep
+	case errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF):
+		return errors.New("it is truncated: the JSON ends in the middle of a value")
+	case errors.As(err, &syntax):
+		return fmt.Errorf("%w (%w)", errNotJSON, err)
+	}
+	return err
+}
+
+// jsonList writes a transcript as messages, and anything else as a table.
+func (in *Input) jsonList(list items, c census) error {
+	if c.isChat() {
+		return in.transcript(list)
+	}
+	return table.Records(in.w, func(yield func(table.Row) error) error {
+		return list(func(it item) error {
+			row := table.Row{Place: it.place, Cells: flatten(nil, "", it.value)}
+			row.Place.Row = max(row.Place.Row, 1)
+			if _, ok := it.value.(object); !ok {
+				row.Aside = true
+			}
+			if it.bad != "" {
+				in.w.Warn("line %d is not valid JSON or is truncated, so it is read as text", it.place.FirstLine)
+				row.Cells = []table.Cell{{Text: it.bad}}
+			}
+			if len(row.Cells) == 0 {
+				return nil
+			}
+			return yield(row)
+		})
+	}, table.Options{})
+}
+
+// jsonDocument writes a value as lines of "path: value", but a list of objects in
+// it as a table or a transcript.
+func (in *Input) jsonDocument(path string, v any) error {
+	if o, ok := v.(object); ok {
+		for _, key := range slices.Sorted(maps.Keys(o)) {
+			if err := in.jsonDocument(joinPath(path, key), o[key]); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	if values, _ := v.([]any); slices.ContainsFunc(values, isObject) {
+		return in.nestedList(path, values)
+	}
+	for _, c := range flatten(nil, path, v) {
+		if text, ok := v.(string); ok {
+			c.Text = text // with its paragraphs
+		}
+		if err := in.w.Add(doc.Block{Text: strings.TrimPrefix(c.Name+": ", ": ") + c.Text}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (in *Input) nestedList(path string, values []any) error {
+	list := func(yield func(item) error) error {
+		for i, v := range values {
+			if err := yield(item{value: v, place: record.Place{Row: i + 1}}); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	var c census
+	if err := list(c.add); err != nil {
+		return err
+	}
+	in.w.Enter(1, path)
+	defer in.w.Enter(1, "")
+	return in.jsonList(list, c)
+}
+
+func isObject(v any) bool { _, ok := v.(object); return ok }
+
+// joinPath keeps a path short, since each value below repeats it.
+func joinPath(path, key string) string {
+	if key = doc.OneLine(key); path == "" {
+		return key
+	}
+	return doc.Shorten(path, 200) + "." + key
+}
+
+// flatten appends a cell for each value under v, by sorted keys: JSON gives their
+// order no meaning, and equal rows must have equal text.
+func flatten(cells []table.Cell, path string, v any) []table.Cell {
+	c := table.Cell{Name: path}
+	switch v := v.(type) {
+	case object:
+		for _, key := range slices.Sorted(maps.Keys(v)) {
+			cells = flatten(cells, joinPath(path, key), v[key])
+		}
+	case []any:
+		var parts []table.Cell
+		for i, element := range v {
+			parts = flatten(parts, joinPath(path, strconv.Itoa(i+1)), element)
+		}
+		if slices.ContainsFunc(v, isObject) {
+			return append(cells, parts...)
+		}
+		texts := make([]string, len(parts))
+		for i, part := range parts {
+			texts[i] = part.Text
+		}
+		c.Text = strings.Join(texts, ", ")
+	case string:
+		c.Text = doc.OneLine(v)
+	case json.Number:
+		c.Text, c.Exact = v.String(), true
+	case bool:
+		c.Text = strconv.FormatBool(v)
+	}
+	if c.Text == "" {
+		return cells
+	}
+	return append(cells, c)
+}

@@ -1,0 +1,107 @@
+package table
+
+import (
+	"cmp"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/memstone/memstone/ingest/internal/cell"
+	"github.com/memstone/memstone/ingest/internal/doc"
+	"github.com/memstone/memstone/internal/record"
+)
+
+// What of a row goes into its metadata. The rest is in its text alone.
+const (
+	maxFields     = 150
+	maxFieldBytes = 200
+	maxMetaBytes  = 24 << 10
+)
+
+// soon is how far ahead a row's date may be, as a local time that was read as UTC is.
+const soon = 15 * time.Hour
+
+// Records writes rows whose cells are named and clean.
+func Records(w *doc.Writer, rows Rows, opts Options) error {
+	s := survey{byName: map[string]*column{}}
+	if err := rows(s.add); err != nil {
+		return err
+	}
+	s.decide(w, opts)
+	return rows(func(r Row) error {
+		if r.Aside {
+			r.Place.Row = 0
+			return w.Add(doc.Block{Text: Join(r.Cells), Place: r.Place})
+		}
+		return w.Add(s.block(w, r))
+	})
+}
+
+// block writes a row as "Name: value; Name: value". The text holds nothing of the
+// file, so the same row in two statements has the same text.
+func (s *survey) block(w *doc.Writer, r Row) doc.Block {
+	b := doc.Block{Shape: doc.Row, Place: r.Place, OwnDate: s.clock != nil}
+	var text strings.Builder
+	room := maxMetaBytes
+	for i, c := range r.Cells {
+		col := cmp.Or(s.byName[c.Name], &column{})
+		field := col.field(c)
+		if t, ok := col.time(c); ok {
+			c.Text = cell.FormatTime(t)
+			field = record.Field{Key: c.Name, Text: c.Text}
+			if col == s.clock {
+				b.At = t
+			}
+		}
+		if i > 0 {
+			text.WriteString("; ")
+		}
+		text.WriteString(c.Name + ": " + c.Text)
+		if len(c.Name) > maxFieldBytes/2 || len(field.Text) > maxFieldBytes {
+			continue
+		}
+		if room -= len(c.Name) + len(field.Text) + 8; room < 0 || len(b.Meta) == maxFields {
+			w.Warn("only the first %d or so columns of a row can be used in filters and sums; the rest are in its text", maxFields)
+			continue
+		}
+		b.Meta = append(b.Meta, field)
+	}
+	if b.At.After(w.Now.Add(soon)) {
+		b.At = time.Time{}
+		w.Note("rows dated in the future are stored without a date, so that recall finds them now")
+	}
+	b.Text = text.String()
+	return b
+}
+
+func (col *column) field(c Cell) record.Field {
+	f := record.Field{Key: c.Name, Text: c.Text}
+	if v, ok := col.number(c); ok {
+		f.Type, f.Text, f.Number = record.NumberField, "", v
+	} else if strings.EqualFold(c.Text, "true") || strings.EqualFold(c.Text, "false") {
+		f.Type, f.Text = record.BoolField, strings.ToLower(c.Text)
+	}
+	return f
+}
+
+func (col *column) number(c Cell) (float64, bool) {
+	if c.Exact {
+		v, err := strconv.ParseFloat(strings.TrimSuffix(c.Text, "%"), 64)
+		identifier := math.Abs(v) >= 1<<53 && !strings.ContainsAny(c.Text, ".eE")
+		return v, err == nil && !identifier && !math.IsInf(v, 0) && !math.IsNaN(v)
+	}
+	n, ok := cell.ParseNumber(c.Text)
+	return n.Value(col.mark), ok
+}
+
+func (col *column) time(c Cell) (time.Time, bool) {
+	if !col.isDates() {
+		return time.Time{}, false
+	}
+	d, ok := col.date(c)
+	if !ok {
+		return time.Time{}, false
+	}
+	return d.Time(col.order)
+}

@@ -1,0 +1,212 @@
+package table
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/memstone/memstone/ingest/internal/cell"
+	"github.com/memstone/memstone/ingest/internal/doc"
+)
+
+// maxColumns bounds the survey of records that each have names of their own.
+const maxColumns = 20_000
+
+// survey is what a first pass over a table learns of its columns.
+type survey struct {
+	columns []*column
+	byName  map[string]*column
+	clock   *column // gives a row its date
+}
+
+type column struct {
+	name     string
+	saysDate bool // by its name
+
+	filled, dates, numbers, serials int
+	orders                          shown[cell.Order]
+	marks                           shown[cell.Mark]
+	custom                          cell.Order
+
+	// The first cell of each kind, for messages.
+	openDate, openNumber, notDate, notNumber example
+
+	order cell.Order
+	mark  cell.Mark
+}
+
+type example struct{ where, text string }
+
+func (e *example) keep(r Row, c Cell) {
+	if e.text == "" {
+		*e = example{where(r), doc.Shorten(c.Text, 40)}
+	}
+}
+
+func (e example) String() string { return fmt.Sprintf("%q in %s", e.text, e.where) }
+
+// shown gathers what cells prove of a convention.
+type shown[T comparable] struct {
+	value T
+	mixed bool
+}
+
+func (s *shown[T]) add(v T) {
+	var none T
+	if v != none {
+		s.mixed = s.mixed || s.value != none && s.value != v
+		s.value = v
+	}
+}
+
+// agreed returns the convention if all the proof is for one.
+func (s shown[T]) agreed() (v T) {
+	if !s.mixed {
+		v = s.value
+	}
+	return v
+}
+
+var (
+	dateName  = regexp.MustCompile(`(?i)(?:^|[^\pL])(?:date|datum|fecha|дата|timestamp|datetime|ts|created|posted)(?:[^\pL]|$)|(?-i:[a-z]Date|edAt)$|ed_at$|_time$|^time$`)
+	otherDate = regexp.MustCompile(`(?i)birth|born|\bdob\b|рожд|geburt|due|expir|deadline|срок|until`)
+)
+
+func (s *survey) add(r Row) error {
+	if r.Aside {
+		return nil
+	}
+	for _, c := range r.Cells {
+		col := s.byName[c.Name]
+		if col == nil {
+			if len(s.columns) == maxColumns {
+				continue
+			}
+			col = &column{name: c.Name, saysDate: dateName.MatchString(c.Name)}
+			s.columns, s.byName[c.Name] = append(s.columns, col), col
+		}
+		col.add(r, c)
+	}
+	return nil
+}
+
+func (col *column) add(r Row, c Cell) {
+	if strings.Trim(c.Text, "-–—") == "" {
+		return // a dash is how people write an empty cell
+	}
+	col.filled++
+	n, isNumber := cell.ParseNumber(c.Text)
+	if d, ok := col.date(c); ok {
+		col.dates++
+		col.orders.add(d.Shows())
+		col.custom = cmp.Or(col.custom, d.Custom())
+		if _, sure := d.Time(0); !sure {
+			col.openDate.keep(r, c)
+		}
+		if isNumber {
+			col.serials++
+		}
+		return
+	}
+	col.notDate.keep(r, c)
+	switch {
+	case c.Exact:
+		col.numbers++
+	case isNumber:
+		col.numbers++
+		col.marks.add(n.Shows())
+		if n.Ambiguous() {
+			col.openNumber.keep(r, c)
+		}
+	case strings.Trim(c.Text, "0123456789") != "": // not a code such as 007
+		col.notNumber.keep(r, c)
+	}
+}
+
+func (col *column) date(c Cell) (cell.Date, bool) {
+	if d, ok := cell.ParseDate(c.Text); ok || !col.saysDate {
+		return d, ok
+	}
+	if n, ok := cell.ParseNumber(c.Text); ok {
+		return cell.DateOfNumber(n.Value('.'))
+	}
+	return cell.Date{}, false
+}
+
+func (col *column) isDates() bool {
+	return col.dates > 0 && col.dates*2 >= col.filled && (col.serials == 0 || col.numbers == 0)
+}
+
+// decide settles how each column is read. Its own cells count first, then the
+// user's choice, then the table's other columns; what is still open is said.
+func (s *survey) decide(w *doc.Writer, opts Options) {
+	var orders shown[cell.Order]
+	var marks shown[cell.Mark]
+	for _, col := range s.columns {
+		if col.isDates() {
+			orders.add(col.orders.agreed())
+		} else if col.numbers*2 > col.filled {
+			marks.add(col.marks.agreed())
+		}
+	}
+	for _, col := range s.columns {
+		if !col.isDates() {
+			col.decideNumbers(w, cmp.Or(marks.agreed(), opts.Decimal))
+			continue
+		}
+		col.decideDates(w, orders.agreed())
+		if !otherDate.MatchString(col.name) && (s.clock == nil || col.fitness() > s.clock.fitness()) {
+			s.clock = col
+		}
+	}
+	if s.clock != nil && s.clock.notDate.text != "" {
+		w.Warn("%v is not a date, so that row has none (column %q)", s.clock.notDate, s.clock.name)
+	}
+}
+
+// fitness ranks the columns that could date a row; the first of equals is taken.
+func (col *column) fitness() int {
+	switch strings.ToLower(col.name) {
+	case "date", "дата", "datum", "fecha", "timestamp":
+		return 2
+	}
+	if col.saysDate {
+		return 1
+	}
+	return 0
+}
+
+func (col *column) decideDates(w *doc.Writer, others cell.Order) {
+	if col.serials > 0 {
+		w.Note("the numbers in column %q are read as dates", col.name)
+	}
+	col.order = cmp.Or(col.orders.agreed(), w.Style.Order)
+	if col.order == 0 && !col.orders.mixed {
+		col.order = cmp.Or(others, col.custom)
+	}
+	if col.order == 0 && col.openDate.text != "" {
+		w.Warn("day and month are ambiguous in column %q (%v), so such rows have no date; choose with --date-order dmy or mdy",
+			col.name, col.openDate)
+	}
+}
+
+func (col *column) decideNumbers(w *doc.Writer, others cell.Mark) {
+	if col.saysDate && col.numbers == 0 && col.filled > 0 && strings.ContainsAny(col.notDate.text, "/.-") {
+		w.Warn("%v is not a date in a known spelling (column %q)", col.notDate, col.name)
+	}
+	col.mark = cmp.Or(col.marks.agreed(), w.Style.Decimal)
+	if col.mark == 0 && !col.marks.mixed {
+		col.mark = others
+	}
+	if col.numbers*2 < col.filled {
+		return
+	}
+	if col.mark == 0 && col.openNumber.text != "" {
+		w.Warn("%v is ambiguous (column %q), and is read as if a point marks decimals; choose with --decimal point or comma",
+			col.openNumber, col.name)
+	}
+	if col.numbers > 0 && col.notNumber.text != "" {
+		w.Warn("%v is not a number, so sums and comparisons of column %q leave it out", col.notNumber, col.name)
+	}
+}
