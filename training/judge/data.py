@@ -17,9 +17,12 @@ Source = namedtuple("Source", "name block weight draw")
 
 # Kinds whose label holds with the two facts in either order.
 SYMMETRIC = {
-    "value", "number", "paraphrase", "surface", "translation", "multivalued", "other-subject",
+    "value", "number", "flip", "paraphrase", "surface", "translation", "multivalued", "other-subject",
     "other-attribute", "qualified", "events", "other-id", "role-swap", "related",
 }
+
+
+SCARCE = {"flip", "negation", "qualified", "events", "adds-detail", "role-swap", "multivalued", "past-or-plan"}
 
 
 def read_blocks(folder):
@@ -127,6 +130,20 @@ def sentence_pair(block, rng, _):
     return Pair(*both, label, kind)
 
 
+# Changes of spelling that change nothing else.
+RESPELLINGS = [
+    (r",", ""), (r"\.?$", "!"), (r"\.?$", "..."), (r" — ", " - "), (r"[«»]", '"'), (r"ё", "е"), (r"(\d) (?=\w)", r"\1"), (r"(?<=\w)-(?=[a-z])", " "),
+    (r"(\w+)\.?$", r'"\1"'), (r"(?<=[sod])n't", " not"), (r"'m", " am"), (r" is ", ": "), (r"(?<=\w\w)our", "or"), (r" and ", " & "), (r"^The ", ""), (r"'", "’"),
+]
+
+
+def respelled(blocks, rng):
+    old = new = rng.choice(blocks).old
+    for pattern, other in rng.sample(RESPELLINGS, 6):
+        new = re.sub(pattern, other, new, count=2)
+    return Pair(*rng.sample([old, new], 2), "D", "surface")
+
+
 def subject_slot(block):
     found = re.search(r"@|<\*\w(?::\d)?=\w+>", block.old)
     return found and (re.sub(r":\d", "", found.group()), bool(re.search("[а-я]", block.old)))
@@ -138,15 +155,17 @@ def sources():
     def add(block, name, weight, make, *args):
         out.append(Source(f"{block.old} | {name}", block, weight, lambda rng: make(block, *args, rng, Draw(rng, lists, block))))
 
-    for block in read_blocks("pairs"):
+    written = list(read_blocks("pairs"))
+    out += [Source(f"respelled {i}", None, 4, lambda rng: respelled(written, rng)) for i in range(40)]
+    for block in written:
         for line in block.lines:
-            add(block, line.text, 1.5 if line.kind == "related" else 1, line_pair, line)
+            add(block, line.text, 2 if line.kind in SCARCE else 1, line_pair, line)
     for text in re.findall(r"(?m)^[^#\n].*", (HERE / "sentences.txt").read_text(encoding="utf-8")):
         add(Block("sentences.txt", text, []), "", 3, sentence_pair)
     frames = list(read_blocks("frames"))
     for block in frames:
         for line in block.lines:
-            add(block, line.kind + line.text, 4 if line.text == "*" else 1.5, line_pair, line)
+            add(block, line.kind + line.text, (4 if line.text == "*" else 1.5) * (3 if "contrasts" in block.file else 1), line_pair, line)
         if has_subject(block.old):
             add(block, "other subject", 3, other_subject)
         if subject_slot(block):

@@ -45,7 +45,7 @@ def marks(ids):
 
 def product(a, b):
     """a b by NumPy, whose BLAS measured 1.4 times as fast as PyTorch's on AMD."""
-    return torch.from_numpy(a.detach().numpy() @ b.numpy())
+    return torch.from_numpy(a.detach().numpy() @ b.detach().numpy())
 
 
 class Adapted(torch.autograd.Function):
@@ -53,15 +53,15 @@ class Adapted(torch.autograd.Function):
 
     @staticmethod
     def forward(ctx, x, weight, bias, a, b):
-        low = x @ a.T
+        low = product(x, a.T)
         ctx.save_for_backward(x, weight, a, b, low)
         return product(x, weight.T).add_(bias).addmm_(low, b.T)
 
     @staticmethod
     def backward(ctx, grad):
         x, weight, a, b, low = ctx.saved_tensors
-        grad_low = grad @ b
-        return product(grad, weight).addmm_(grad_low, a), None, None, grad_low.T @ x, grad.T @ low
+        grad_low = product(grad, b)
+        return product(grad, weight).addmm_(grad_low, a), None, None, grad_low.T @ x, (low.T @ grad).T.contiguous()
 
 
 class Lora(nn.Module):
@@ -124,6 +124,12 @@ class Judge(nn.Module):
             x = layer(x, padding)
         pooled = (x.view(len(rows), length, WIDTH) * real[..., None]).sum(1) / real.sum(1, keepdim=True)
         return self.head(pooled)
+
+    def freeze(self, count):
+        """Stops training the marks and the first layers, which spares their backward pass."""
+        if count:
+            self.marks.requires_grad_(False)
+            self.layer[:count].requires_grad_(False)
 
     def export(self, path):
         tensors = {k: (v[:SHIPPED_ROWS] if k.startswith("head.") else v).half().contiguous() for k, v in self.state_dict().items()}

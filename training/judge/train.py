@@ -66,6 +66,7 @@ def arguments():
     p.add_argument("--rate", type=float, default=1.2e-3, help="the learning rate after warm-up")
     p.add_argument("--final-rate", type=float, default=0.0)
     p.add_argument("--resume", help="a checkpoint to go on from")
+    p.add_argument("--freeze", type=int, default=0, help="how many of the first layers to leave as they are")
     p.add_argument("--seed", type=int, default=1)
     return p.parse_args()
 
@@ -81,6 +82,7 @@ def main():
         weights, moments, losses = torch.load(args.resume)
         net.load_state_dict(weights)
         optimizer.load_state_dict(moments)
+    net.freeze(args.freeze)
     while step < args.steps:
         seen = []
         for batch in draw_round(sources, losses, banned, tokenizer, rng):
