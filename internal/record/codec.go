@@ -63,6 +63,7 @@ const (
 	fSheet
 	fRow
 	fURL
+	fAbout
 )
 
 // Castagnoli is the table of every checksum in a store.
@@ -153,6 +154,7 @@ func (w *writer) record(r *Record) {
 	w.text(fJudge, r.Decision.Judge)
 	w.text(fReason, r.Decision.Reason)
 	w.number(fConfidence, math.Float64bits(r.Decision.Confidence))
+	w.text(fAbout, joinIDs(r.Decision.About...))
 	w.text(fDocument, r.Document)
 	w.place(r.Place)
 }

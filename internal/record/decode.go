@@ -90,6 +90,9 @@ func (r *Record) setText(field protowire.Number, v string) bool {
 	case fConflicts:
 		r.Conflicts = splitIDs(v)
 		return len(v)%idLen == 0
+	case fAbout:
+		r.Decision.About = splitIDs(v)
+		return len(v)%idLen == 0
 	case fOrigin:
 		r.Origins = append(r.Origins, splitIDs(v))
 		return len(v)%idLen == 0

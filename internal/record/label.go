@@ -36,6 +36,9 @@ func BySuccessor(id ID) Label { return Label("s" + string(id[:])) }
 // ByOrigin labels the records that were drawn from id.
 func ByOrigin(id ID) Label { return Label("d" + string(id[:])) }
 
+// ByMention labels the records whose reason may quote id.
+func ByMention(id ID) Label { return Label("m" + string(id[:])) }
+
 // Labels lists the labels of r.
 func (r *Record) Labels() []Label {
 	var labels []Label
@@ -56,6 +59,9 @@ func (r *Record) Labels() []Label {
 	}
 	for _, id := range r.From() {
 		labels = append(labels, ByOrigin(id))
+	}
+	for _, id := range r.Decision.About {
+		labels = append(labels, ByMention(id))
 	}
 	return labels
 }

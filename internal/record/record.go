@@ -105,6 +105,7 @@ type Decision struct {
 	Judge      string
 	Reason     string
 	Confidence float64
+	About      []ID // the records that Reason may quote
 }
 
 // Place is where a passage stands in its document.

@@ -13,7 +13,7 @@ func full(text string) *Record {
 		Meta: []Field{{Key: "b", Type: BoolField, Text: "true"}, {Key: "n", Type: NumberField, Number: -1.5}, {Key: "s"}},
 		At:   -5, Until: 0, Recorded: 7, Confirmed: 8, Expires: 9,
 		SupersededBy: ID{2}, Conflicts: []ID{{3}, {4}}, Origins: [][]ID{nil, {{5}, {6}}},
-		Decision: Decision{Judge: "j", Reason: "r", Confidence: 0.25}, Document: "/d",
+		Decision: Decision{Judge: "j", Reason: "r", Confidence: 0.25, About: []ID{{7}}}, Document: "/d",
 		Place: Place{Index: 1, Headings: []string{"h", ""}, Page: 2, FirstLine: 3, LastLine: 4, Sheet: "x", Row: 5, URL: "u"},
 	}
 }

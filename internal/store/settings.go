@@ -18,6 +18,8 @@ type Settings struct {
 	Space Space `json:"space"`
 	// Next is the model that the store is moving to, if it is.
 	Next *Space `json:"next,omitempty"`
+	// Generations is the highest generation given out.
+	Generations uint32 `json:"generations"`
 	// Config holds what the user has set.
 	Config map[string]string `json:"config,omitempty"`
 }
@@ -28,6 +30,8 @@ type Space struct {
 	Model      embed.Model `json:"model"`
 	BaseURL    string      `json:"base_url,omitempty"`
 	Generation uint32      `json:"generation"`
+	// Custom says that only the program that chose the model can run it.
+	Custom bool `json:"custom,omitempty"`
 	// Bound is set by the first write. Until then the model can be changed freely.
 	Bound bool `json:"bound,omitempty"`
 }

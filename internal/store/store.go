@@ -8,6 +8,8 @@ package store
 import (
 	"context"
 
+	"github.com/cockroachdb/pebble/v2/vfs"
+
 	"github.com/memstone/memstone/internal/match"
 	"github.com/memstone/memstone/internal/record"
 )
@@ -24,6 +26,28 @@ type OpenOptions struct {
 	Initial *Settings
 	// Warn reports trouble that was worked around. It is never given user text.
 	Warn func(message string)
+	// FS, if set, stands in for the disk, to simulate faults.
+	FS vfs.FS
+	// Locked, if set, is told the real path of a store's folder as soon as this
+	// process holds its lock.
+	Locked func(dir string)
+}
+
+// Adjusted is an Opener that changes the options on their way to another.
+type Adjusted struct {
+	Opener Opener
+	Adjust func(*OpenOptions)
+}
+
+// Open implements Opener.
+func (a Adjusted) Open(ctx context.Context, o OpenOptions) (Backend, error) {
+	a.Adjust(&o)
+	return a.Opener.Open(ctx, o)
+}
+
+// On returns an Opener that uses disk in place of the real one.
+func On(disk vfs.FS, opener Opener) Opener {
+	return Adjusted{opener, func(o *OpenOptions) { o.FS = disk }}
 }
 
 // Backend is a store. It is safe for concurrent use.
@@ -178,8 +202,8 @@ type Candidate struct {
 
 // Changes is one atomic commit to a scope.
 type Changes struct {
-	// Seq is the scope's new last sequence number. The engine numbers the
-	// records.
+	// Seq is the scope's new last sequence number, always above the old. The
+	// engine numbers the records.
 	Seq uint64
 	// Clock, if later than the scope's, replaces it.
 	Clock int64
@@ -225,9 +249,7 @@ type Erasure struct {
 	// Scopes and Documents are keyed hashes of names.
 	Scopes    []string `json:"scopes,omitempty"`
 	Documents []string `json:"documents,omitempty"`
-	// Alone spares what was drawn from the records.
-	Alone bool `json:"alone,omitempty"`
-	Done  bool `json:"done,omitempty"`
+	Done      bool     `json:"done,omitempty"`
 }
 
 // Problem is something that Check found.

@@ -1,0 +1,38 @@
+// Package rpc is the seam above ranking: every call on a store as a request that
+// another process can send.
+package rpc
+
+import (
+	"context"
+	"encoding/json"
+)
+
+// Protocol changes whenever any request or reply changes shape or meaning.
+// Processes that differ in it refuse to share a store.
+const Protocol = 1
+
+// Request is one call.
+type Request struct {
+	Op string `json:"op"`
+	// ID is a ULID that a write commits with, so that it is applied once however
+	// often it is sent.
+	ID string `json:"id"`
+	// Retry says that the request may have been applied already.
+	Retry  bool            `json:"retry,omitempty"`
+	Access json.RawMessage `json:"access"`
+	Body   json.RawMessage `json:"body"`
+}
+
+// Handler answers requests. Its errors carry the classes of package fault.
+type Handler interface {
+	Handle(ctx context.Context, req Request) (json.RawMessage, error)
+}
+
+// Link reaches whichever process owns a store.
+type Link interface {
+	Handler
+	// Local returns the owner if it is this process, so that calls can skip
+	// encoding. It returns nil otherwise.
+	Local() Handler
+	Close() error
+}

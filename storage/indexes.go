@@ -1,0 +1,243 @@
+package storage
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/memstone/memstone/index"
+	"github.com/memstone/memstone/internal/fault"
+	"github.com/memstone/memstone/internal/match"
+	"github.com/memstone/memstone/internal/record"
+	"github.com/memstone/memstone/internal/terms"
+	"github.com/memstone/memstone/storage/internal/catalog"
+)
+
+// indexes is all that is derived from one scope's records.
+type indexes struct {
+	catalog *catalog.Catalog
+	words   match.Keywords
+	vectors match.Vectors // nil until there is a vector
+	unmap   func()        // releases the file that they were loaded from
+}
+
+func (d *db) newIndexes() *indexes {
+	return &indexes{catalog: catalog.New(d.seed()), words: index.NewKeywords(), unmap: func() {}}
+}
+
+func (d *db) seed() uint64 {
+	h := d.settings.Hash("\x00catalog")
+	return be.Uint64(h[:])
+}
+
+func (x *indexes) size() int64 {
+	const overhead = 1024
+	size := overhead + x.catalog.Bytes() + x.words.Bytes()
+	if x.vectors != nil {
+		size += x.vectors.Bytes()
+	}
+	return size
+}
+
+// indexWork is what a set of changed records means for the search indexes.
+type indexWork struct {
+	texts                  []match.Text
+	items                  []match.Item
+	dropTexts, dropVectors []uint32
+}
+
+func (w *indexWork) setText(slot uint32, r *record.Record) {
+	if r != nil && r.Indexed() {
+		w.texts = append(w.texts, match.Text{ID: slot, Terms: terms.Analyze(r.Searchable())})
+	} else {
+		w.dropTexts = append(w.dropTexts, slot)
+	}
+}
+
+func (w *indexWork) setVectors(slot uint32, r *record.Record, windows [][]float32) {
+	if r != nil && r.Indexed() && len(windows) > 0 {
+		w.items = append(w.items, match.Item{ID: slot, Vectors: windows})
+	} else {
+		w.dropVectors = append(w.dropVectors, slot)
+	}
+}
+
+// provide makes the vector index if w is the first to need one.
+func (x *indexes) provide(w *indexWork, kind index.Kind) {
+	if x.vectors == nil && len(w.items) > 0 {
+		x.vectors = kind.New(len(w.items[0].Vectors[0]))
+	}
+}
+
+func (x *indexes) add(w *indexWork) error {
+	if len(w.items) > 0 {
+		if err := x.vectors.Put(w.items); err != nil {
+			return err
+		}
+	}
+	if len(w.texts) > 0 {
+		x.words.Put(w.texts)
+	}
+	return nil
+}
+
+func (x *indexes) drop(w *indexWork) {
+	if len(w.dropTexts) > 0 {
+		x.words.Delete(w.dropTexts)
+	}
+	if len(w.dropVectors) > 0 && x.vectors != nil {
+		x.vectors.Delete(w.dropVectors)
+	}
+}
+
+// readRecord returns nil for an empty slot.
+func (d *db) readRecord(s *scope, slot uint32) (r *record.Record, err error) {
+	err = d.get(recordKey(s.number, slot), func(value []byte) error {
+		if r, err = record.Decode(value); err != nil {
+			return damaged("slot %d of scope %d: %w", slot, s.number, err)
+		}
+		r.Scope, r.Retention = s.name, s.head.Retention
+		return nil
+	})
+	return r, err
+}
+
+func (d *db) readVectors(s *scope, slot, generation uint32) (windows [][]float32, err error) {
+	err = d.get(vectorsKey(s.number, generation).u32(slot), func(value []byte) error {
+		var ok bool
+		if windows, ok = decodeVectors(value, generation); !ok {
+			return damaged("the vectors in slot %d of scope %d are malformed", slot, s.number)
+		}
+		return nil
+	})
+	return windows, err
+}
+
+// load opens a scope's saved indexes and catches them up, or else builds them
+// from the records. The caller is its writer.
+func (d *db) load(ctx context.Context, s *scope) (err error) {
+	if s.number, s.head, err = d.findScope(s.name); err != nil {
+		return err
+	}
+	if s.head.Saved != 0 {
+		x, err := d.loadSaved(ctx, s)
+		if err == nil {
+			d.install(s, x)
+			return nil
+		}
+		if ctx.Err() != nil {
+			return err
+		}
+		if !errors.Is(err, errOutdated) {
+			d.warnf("rebuilding the indexes of scope %d from its records: %v", s.number, err)
+		}
+	}
+	return d.rebuild(ctx, s)
+}
+
+// In the change log, this bit of a slot says that its text or vectors changed too.
+const reindexBit = 1 << 31
+
+func (d *db) loadSaved(ctx context.Context, s *scope) (*indexes, error) {
+	x, err := d.openIndexFile(s.number, s.head.Saved)
+	if err != nil {
+		return nil, err
+	}
+	var changed, reindexed match.Set
+	err = d.walk(partKey(s.number, changePart), func(_, slots []byte) error {
+		for entry := range slices.Chunk(slots[:len(slots)&^3], 4) {
+			slot := be.Uint32(entry) &^ reindexBit
+			changed.Put(slot, true)
+			reindexed.Put(slot, reindexed.Has(slot) || be.Uint32(entry)&reindexBit != 0)
+		}
+		return nil
+	})
+	if err == nil {
+		err = d.derive(ctx, s, x, slices.Collect(changed.All()), reindexed.Has)
+	}
+	if err != nil {
+		x.unmap()
+		return nil, err
+	}
+	return x, nil
+}
+
+func (d *db) rebuild(ctx context.Context, s *scope) error {
+	slots := make([]uint32, s.head.Slots)
+	for i := range slots {
+		slots[i] = uint32(i)
+	}
+	x := d.newIndexes()
+	if err := d.derive(ctx, s, x, slots, func(uint32) bool { return true }); err != nil {
+		return err
+	}
+	d.install(s, x)
+	if s.head.Saved != 0 || s.head.Records >= saveFrom {
+		d.trySave(s)
+	}
+	return nil
+}
+
+// derive brings x up to date with the records in slots. It reads them one at a
+// time, so that a damaged block loses only its own.
+func (d *db) derive(ctx context.Context, s *scope, x *indexes, slots []uint32, reindex func(uint32) bool) error {
+	unreadable := 0
+	for part := range slices.Chunk(slots, 1024) {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		var w indexWork
+		for _, slot := range part {
+			err := d.deriveSlot(s, x, &w, slot, reindex(slot))
+			if errors.Is(err, fault.ErrCorrupt) {
+				unreadable++
+			} else if err != nil {
+				return err
+			}
+		}
+		x.drop(&w)
+		x.provide(&w, d.Index)
+		if err := x.add(&w); err != nil {
+			return damaged("the vectors of scope %d: %w", s.number, err)
+		}
+	}
+	if unreadable > 0 {
+		d.warnf("%d records of scope %d are damaged and were left out; run `memstone check`", unreadable, s.number)
+	}
+	return nil
+}
+
+func (d *db) deriveSlot(s *scope, x *indexes, w *indexWork, slot uint32, reindex bool) error {
+	r, err := d.readRecord(s, slot)
+	switch {
+	case err != nil:
+		x.catalog.MarkDamaged(slot)
+	case r == nil:
+		x.catalog.Remove(slot)
+	default:
+		x.catalog.Put(slot, r)
+	}
+	if r != nil && !reindex {
+		return nil
+	}
+	var windows [][]float32
+	if r != nil {
+		windows, err = d.readVectors(s, slot, d.settings.Space.Generation)
+	}
+	w.setText(slot, r)
+	w.setVectors(slot, r, windows)
+	return err
+}
+
+// install replaces the indexes of s. The caller is its writer.
+func (d *db) install(s *scope, x *indexes) {
+	x.catalog.SetRetention(s.head.Retention)
+	s.view.Lock()
+	old := s.indexes
+	s.indexes = x
+	s.view.Unlock()
+	if old != nil {
+		old.unmap()
+	}
+	d.weigh(s)
+}

@@ -1,0 +1,170 @@
+package storage
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/cockroachdb/pebble/v2"
+	"github.com/cockroachdb/pebble/v2/bloom"
+	"github.com/cockroachdb/pebble/v2/sstable"
+	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"github.com/memstone/memstone/internal/fault"
+	"github.com/memstone/memstone/storage/internal/guard"
+)
+
+func openPebble(disk *guard.FS, dir string) (*pebble.DB, error) {
+	o := &pebble.Options{
+		FS: disk,
+		// Pinned, since Pebble upgrades a store irreversibly. This one predates
+		// blob files, which compaction would not purge.
+		FormatMajorVersion: pebble.FormatTableFormatV6,
+		Logger:             logger{disk},
+		// Damage comes back as the error of the read that met it.
+		EventListener: &pebble.EventListener{DataCorruption: func(pebble.DataCorruptionInfo) {}},
+		Cleaner:       newCleaner(pebble.ArchiveCleaner{}.Clean),
+		CacheSize:     128 << 20,
+		MemTableSize:  16 << 20,
+		MaxOpenFiles:  500,
+	}
+	for i := range o.Levels {
+		o.Levels[i].FilterPolicy = bloom.FilterPolicy(10)
+		o.Levels[i].Compression = func() *sstable.CompressionProfile { return sstable.SnappyCompression }
+	}
+	// Small tables keep down what a purge rewrites.
+	o.TargetFileSizes = [7]int64{4 << 20, 4 << 20, 8 << 20, 16 << 20, 16 << 20, 32 << 20, 32 << 20}
+	db, err := pebble.Open(dir, o)
+	if frozen := disk.Err(); frozen != nil {
+		if err == nil {
+			_ = db.Close() // the disk's error is the one to report
+		}
+		err = frozen
+	}
+	return db, classify(err)
+}
+
+// logger drops Pebble's chatter. Pebble expects Fatalf to end the process; here
+// it freezes the disk instead, so nothing that follows can reach the store and
+// every later call fails.
+type logger struct{ disk *guard.FS }
+
+func (logger) Infof(string, ...any)                {}
+func (logger) Errorf(string, ...any)               {}
+func (l logger) Fatalf(format string, args ...any) { l.disk.Trip(fmt.Errorf(format, args...)) }
+
+// cleaner deletes obsolete files. By embedding ArchiveCleaner it also stops
+// Pebble from recycling logs, which would keep erased text. T is Pebble's
+// unexported type of file.
+type cleaner[T any] struct{ pebble.ArchiveCleaner }
+
+func newCleaner[T any](func(vfs.FS, T, string) error) cleaner[T] { return cleaner[T]{} }
+
+func (cleaner[T]) Clean(disk vfs.FS, _ T, path string) error { return disk.Remove(path) }
+
+// classify gives a class to an error from Pebble or the disk.
+func classify(err error) error {
+	switch {
+	case err == nil || fault.Code(err) != "internal":
+		return err
+	case pebble.IsCorruptionError(err):
+		return damaged("%w", err)
+	}
+	return fault.New(fault.ErrDisk, "storage failed: %w", err)
+}
+
+func damaged(format string, args ...any) error {
+	return fault.New(fault.ErrCorrupt, "the store is damaged: "+format+"; run `memstone check --repair`, or restore a backup", args...)
+}
+
+// get calls use with the value of k, if it has one. The value dies with the call.
+func (d *db) get(k []byte, use func(value []byte) error) error {
+	value, closer, err := d.kv.Get(k)
+	if errors.Is(err, pebble.ErrNotFound) {
+		return nil
+	}
+	if err != nil {
+		return classify(err)
+	}
+	defer closer.Close()
+	return use(value)
+}
+
+// numbers returns the one or two numbers stored under k, or zeros.
+func (d *db) numbers(k []byte) (first, second uint32, err error) {
+	err = d.get(k, func(value []byte) error {
+		if len(value) >= 4 {
+			first = be.Uint32(value)
+		}
+		if len(value) >= 8 {
+			second = be.Uint32(value[4:])
+		}
+		return nil
+	})
+	return first, second, err
+}
+
+// errStop ends a walk early without an error.
+var errStop = errors.New("stop")
+
+// walk visits the keys that start with prefix, passing the rest of each key.
+func (d *db) walk(prefix key, visit func(rest, value []byte) error) error {
+	it, err := d.kv.NewIter(&pebble.IterOptions{LowerBound: prefix, UpperBound: prefix.end()})
+	if err != nil {
+		return classify(err)
+	}
+	for ok := it.First(); ok && err == nil; ok = it.Next() {
+		err = visit(it.Key()[len(prefix):], it.Value())
+	}
+	if closeErr := it.Close(); err == nil || errors.Is(err, errStop) {
+		return classify(closeErr)
+	}
+	return err
+}
+
+// batch is a Pebble batch without the errors that an unindexed one never returns.
+type batch struct{ *pebble.Batch }
+
+func (d *db) newBatch() batch       { return batch{d.kv.NewBatch()} }
+func (b batch) set(k, value []byte) { _ = b.Set(k, value, nil) }
+func (b batch) unset(k []byte)      { _ = b.Delete(k, nil) }
+func (b batch) unsetAll(prefix key) { _ = b.DeleteRange(prefix, prefix.end(), nil) }
+
+// commit makes a batch visible; sync makes it durable. Splitting the two lets a
+// writer unlock its scope before it waits, so that writers share one sync.
+func (d *db) commit(b batch) error {
+	err := b.Commit(pebble.NoSync)
+	d.commits.Add(1)
+	if err = errors.Join(err, b.Close()); err != nil {
+		d.guard.Trip(err)
+	}
+	return d.failure()
+}
+
+func (d *db) sync() error {
+	target := d.commits.Load()
+	if d.synced.Load() < target {
+		d.guard.Trip(d.kv.LogData(nil, pebble.Sync))
+	}
+	if err := d.failure(); err != nil {
+		return err
+	}
+	for done := d.synced.Load(); done < target && !d.synced.CompareAndSwap(done, target); {
+		done = d.synced.Load()
+	}
+	return nil
+}
+
+func (d *db) commitAndSync(b batch) error {
+	if err := d.commit(b); err != nil {
+		return err
+	}
+	return d.sync()
+}
+
+// failure returns the write error that froze the disk, if one has.
+func (d *db) failure() error {
+	if err := d.guard.Err(); err != nil {
+		return fault.New(fault.ErrDisk, "writing to the store failed, and the last write may not have been kept; free space or mend the disk, then open the store again: %w", err)
+	}
+	return nil
+}

@@ -1,0 +1,103 @@
+package storage
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"math/rand/v2"
+	"strings"
+)
+
+// When indexes are saved.
+const (
+	// A smaller scope loads from its records in a few milliseconds and gets no file.
+	saveFrom = 256
+	// A scope is saved as it is closed or unloaded with this many records changed.
+	unsavedAtRest = 128
+	// While it is being written it is saved each time that it grows by a half,
+	// within these bounds. The upper one bounds the catching up after a crash.
+	minUnsavedBusy, maxUnsavedBusy = 8 << 10, 32 << 10
+)
+
+func (s *scope) behind(limit int) bool {
+	return s.ready.Load() && s.head.Unsaved >= limit && (s.head.Records >= saveFrom || s.head.Saved != 0)
+}
+
+func (d *db) saveIfBehind(s *scope, limit int) {
+	if s.behind(limit) && d.failure() == nil {
+		d.trySave(s)
+	}
+}
+
+// trySave is save for when nothing depends on it.
+func (d *db) trySave(s *scope) {
+	if err := d.save(s); err != nil {
+		d.warnf("the indexes of scope %d were not saved, so it will take longer to open: %v", s.number, err)
+		s.view.Lock()
+		s.head.Unsaved = 0 // do not try again at every write
+		s.view.Unlock()
+	}
+}
+
+// save replaces a scope's index file, or removes it if the scope is small. The
+// caller is its writer.
+func (d *db) save(s *scope) error {
+	var stamp uint64
+	if s.head.Records >= saveFrom {
+		stamp = rand.Uint64() | 1
+		if err := d.writeIndexFile(s, stamp); err != nil {
+			return classify(err)
+		}
+	}
+	if err := d.adopt(s, stamp); err != nil {
+		return err
+	}
+	// Reopening swaps the heap for a mapping, and lets go of the old file.
+	if stamp != 0 {
+		x, err := d.openIndexFile(s.number, stamp)
+		if err != nil {
+			return classify(err)
+		}
+		d.install(s, x)
+	}
+	return d.removeIndexFiles(s.number, stamp)
+}
+
+// adopt durably names the file that a scope's indexes start from, or none.
+func (d *db) adopt(s *scope, stamp uint64) error {
+	h := s.head
+	h.Saved, h.Unsaved, h.Oldest = stamp, 0, s.catalog.Oldest()
+	b := d.newBatch()
+	b.setHead(s.number, h)
+	if s.head.Saved != 0 {
+		b.unsetAll(partKey(s.number, changePart))
+	}
+	s.view.Lock()
+	s.head = h
+	s.view.Unlock()
+	return d.commitAndSync(b)
+}
+
+func indexFilePrefix(number uint32) string { return fmt.Sprintf("%08x-", number) }
+
+func (d *db) indexPath(number uint32, stamp uint64) string {
+	return d.disk.PathJoin(d.dir, indexesDir, fmt.Sprintf("%s%016x.idx", indexFilePrefix(number), stamp))
+}
+
+// removeIndexFiles durably removes a scope's files but the one with a stamp.
+func (d *db) removeIndexFiles(number uint32, keep uint64) error {
+	dir := d.disk.PathJoin(d.dir, indexesDir)
+	names, err := d.disk.List(dir)
+	if err != nil {
+		return classify(err)
+	}
+	for _, name := range names {
+		path := d.disk.PathJoin(dir, name)
+		if strings.HasPrefix(name, indexFilePrefix(number)) && path != d.indexPath(number, keep) {
+			if err := d.disk.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+				return classify(err)
+			}
+		}
+	}
+	return classify(syncDir(d.disk, dir))
+}
