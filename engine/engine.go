@@ -1,0 +1,121 @@
+// Package engine is long-term memory for AI agents. It stores facts, messages and
+// documents, finds them by id, meaning and keyword, merges duplicates, and retires
+// facts that newer ones contradict.
+//
+// [Open] a store, take a [Scope] of it, then [Scope.Remember] and [Scope.Recall].
+// Every method is safe for concurrent use, and a write that returns without an
+// error is durable.
+package engine
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/memstone/memstone/embed"
+	"github.com/memstone/memstone/internal/rpc"
+	"github.com/memstone/memstone/storage"
+)
+
+// NoModel as Options.Model makes a store that searches keywords and supplied
+// vectors only, and downloads nothing.
+const NoModel = "none"
+
+// Options configure Open. The zero value uses the store's own model, or for a new
+// store the built-in local one, which is downloaded when it is first needed.
+type Options struct {
+	// Model is a Hugging Face name, a folder, "openai:NAME" or NoModel. A store
+	// that holds memories refuses any but its own until Reembed has run.
+	Model string
+	// Embedder is a model of the caller's own, instead of Model.
+	Embedder embed.Embedder
+	// BaseURL and APIKey serve an "openai:" model, and default to OPENAI_BASE_URL
+	// and OPENAI_API_KEY. The store records the URL and sends text to no other.
+	// It never records the key.
+	BaseURL, APIKey string
+	// ModelsDir is a folder made by `memstone models pull --dir`. Models then load
+	// from it alone, and a missing one fails Open.
+	ModelsDir string
+
+	// Judge replaces the local judge of facts.
+	Judge Judge
+	// SecondJudge is asked only where the first is unsure.
+	SecondJudge Judge
+	// DisableJudge leaves only the rules for the same key and the same text.
+	DisableJudge bool
+	// Reranker replaces the local cross-encoder.
+	Reranker embed.Reranker
+
+	// MustExist fails with ErrNoStore instead of creating a store.
+	MustExist bool
+	// Storage tunes the store that Open opens.
+	Storage storage.Options
+	// Clock replaces time.Now.
+	Clock func() time.Time
+	// Progress is told how model downloads are going.
+	Progress func(file string, done, total int64)
+	// Warn is told of trouble that was worked around. It is never given the text
+	// of a memory.
+	Warn func(message string)
+}
+
+// Engine is an open store.
+type Engine struct {
+	link    rpc.Link
+	options Options
+
+	mu     sync.Mutex
+	choice *choice                   // the model that the caller asked for, or nil
+	remote map[string]embed.Embedder // OpenAI-compatible clients, by name and URL
+}
+
+// Open opens the store in dir, creating it if need be. Only one process at a time
+// can; package server/local lets several share a store.
+func Open(ctx context.Context, dir string, o Options) (*Engine, error) {
+	return OpenStore(ctx, storage.Folder(dir, o.Storage), o)
+}
+
+// OpenStore is Open for any kind of store, such as one from storage/postgres.
+func OpenStore(ctx context.Context, s storage.Store, o Options) (*Engine, error) {
+	link, err := Own(ctx, s, o)
+	if err != nil {
+		return nil, err
+	}
+	return Connect(ctx, link, o)
+}
+
+// Own opens a store and returns the end of it that answers requests. It is for
+// package server/local; its result is of an internal type that may change.
+func Own(ctx context.Context, s storage.Store, o Options) (rpc.Link, error) {
+	c, err := openCore(ctx, s, o)
+	if err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+// Connect returns an Engine that sends its requests over link, and closes link if
+// it fails. It is for package server/local; link is of an internal type that may
+// change.
+func Connect(ctx context.Context, link rpc.Link, o Options) (*Engine, error) {
+	e := &Engine{link: link, options: o, remote: map[string]embed.Embedder{}}
+	var err error
+	if e.choice, err = choose(o.Model, o.Embedder, o.BaseURL); err == nil {
+		err = e.agreeOnModel(ctx)
+	}
+	if err != nil {
+		return nil, errors.Join(err, link.Close())
+	}
+	return e, nil
+}
+
+func (e *Engine) chosen() *choice {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.choice
+}
+
+// Close waits for commits in flight and releases the store. Closing twice is
+// harmless.
+func (e *Engine) Close() error { return e.link.Close() }
