@@ -1,0 +1,140 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"sync"
+	"time"
+	"unicode"
+
+	"github.com/schollz/progressbar/v3"
+	"golang.org/x/term"
+
+	"github.com/memstone/memstone/engine"
+)
+
+// emit prints one result: as a line of JSON under --json, and otherwise as the text that
+// human returns, if any.
+func emit[T any](a *app, result T, human func() string) error {
+	if a.json {
+		out := json.NewEncoder(a.stdout)
+		out.SetEscapeHTML(false)
+		return out.Encode(result)
+	}
+	text := human()
+	if text == "" {
+		return nil
+	}
+	_, err := fmt.Fprintln(a.stdout, printable(strings.TrimRight(text, "\n")))
+	return err
+}
+
+// printable keeps stored text from sending commands to a terminal.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if r != '\n' && r != '\t' && (unicode.IsControl(r) || r >= '\u202a' && r <= '\u202e' || r >= '\u2066' && r <= '\u2069') {
+			return unicode.ReplacementChar
+		}
+		return r
+	}, strings.ReplaceAll(text, "\r\n", "\n"))
+}
+
+// notef tells the person at the terminal something that is not a result.
+func (a *app) notef(format string, args ...any) {
+	_, _ = fmt.Fprintln(a.stderr, printable(fmt.Sprintf(format, args...)))
+}
+
+func (a *app) errorf(format string, args ...any) { a.notef("memstone: "+format, args...) }
+func (a *app) warnf(format string, args ...any)  { a.errorf("warning: "+format, args...) }
+
+func isTerminal(w io.Writer) bool {
+	f, ok := w.(*os.File)
+	return ok && term.IsTerminal(int(f.Fd()))
+}
+
+// bar returns a progress bar with rate and time left, which shows only on a terminal. A
+// total of -1 is unknown.
+func (a *app) bar(label string, total int64, bytes bool) *progressbar.ProgressBar {
+	options := []progressbar.Option{
+		progressbar.OptionSetWriter(a.stderr), progressbar.OptionSetVisibility(isTerminal(a.stderr)),
+		progressbar.OptionSetDescription(printable(label)), progressbar.OptionThrottle(100 * time.Millisecond),
+		progressbar.OptionShowCount(), progressbar.OptionClearOnFinish(), progressbar.OptionShowBytes(bytes),
+	}
+	if !bytes {
+		options = append(options, progressbar.OptionShowIts())
+	}
+	return progressbar.NewOptions64(total, options...)
+}
+
+func (a *app) downloadProgress() func(file string, done, total int64) {
+	var mu sync.Mutex
+	bars := map[string]*progressbar.ProgressBar{}
+	return func(file string, done, total int64) {
+		if total < 1<<20 {
+			return
+		}
+		mu.Lock()
+		defer mu.Unlock()
+		if bars[file] == nil {
+			bars[file] = a.bar("downloading "+file, total, true)
+			if !isTerminal(a.stderr) {
+				a.notef("downloading %s (%d MB)", file, total/1e6)
+			}
+		}
+		_ = bars[file].Set64(done) // a bar that cannot be drawn is no reason to stop
+	}
+}
+
+func indent(text string) string { return "    " + strings.ReplaceAll(text, "\n", "\n    ") }
+
+func formatTime(t time.Time) string {
+	if t.Equal(t.Truncate(24 * time.Hour)) {
+		return t.Format(time.DateOnly)
+	}
+	return t.Format("2006-01-02 15:04")
+}
+
+// describe shows a memory to a person: a line of particulars, then its text.
+func (a *app) describe(m engine.Memory) string {
+	parts := []string{m.ID, string(m.Kind)}
+	add := func(when bool, format string, args ...any) {
+		if when {
+			parts = append(parts, fmt.Sprintf(format, args...))
+		}
+	}
+	add(!m.Undated, "%s", formatTime(m.At))
+	add(!m.Until.IsZero() && !m.Merged, "until %s", formatTime(m.Until))
+	add(m.Status != engine.StatusCurrent && !m.Merged, "%s", m.Status)
+	add(m.Merged, "merged into %s", m.SupersededBy)
+	add(m.Source != engine.SourceUser, "%s", m.Source)
+	add(m.Scope != a.scope, "in %s", m.Scope)
+	add(m.Key != "", "key %s", m.Key)
+	add(m.Pinned, "pinned")
+	add(len(m.Tags) > 0, "#%s", strings.Join(m.Tags, " #"))
+	add(len(m.Conflicts) > 0, "in conflict with %s", strings.Join(m.Conflicts, ", "))
+	text := strings.TrimSpace(m.Text)
+	if m.Speaker != "" {
+		text = m.Speaker + ": " + text
+	}
+	if citation := m.Citation(); citation != "" {
+		text += "\n— " + citation
+	}
+	return strings.Join(parts, "  ") + "\n" + indent(text)
+}
+
+func describeDecision(d engine.Decision) string {
+	if d.Judge == "" {
+		return ""
+	}
+	return "\n" + indent(fmt.Sprintf("why: %s (%s, confidence %.2f)", d.Reason, d.Judge, d.Confidence))
+}
+
+func plural(n int, one, many string) string {
+	if n == 1 {
+		return "1 " + one
+	}
+	return fmt.Sprintf("%d %s", n, many)
+}
