@@ -4,6 +4,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"time"
 
 	"codeberg.org/readeck/go-readability/v2"
 	"golang.org/x/net/html"
@@ -62,11 +63,16 @@ func (in *Input) mainText(root *html.Node) []*html.Node {
 	parser := readability.NewParser()
 	parser.MaxElemsToParse = maxScored
 	article, err := parser.ParseDocument(root, nil)
-	if published, err := article.PublishedTime(); err == nil {
-		in.w.Date(published, doc.Properties)
+	for _, date := range []func() (time.Time, error){article.ModifiedTime, article.PublishedTime} {
+		if t, err := date(); err == nil {
+			in.w.Date(t, doc.Properties)
+		}
 	}
 	prune(root, false)
 	all := proseIn(root)
+	if all > 1000 && all*2 > len(textOf(root)) { // not a page of bookmarks
+		pruneMenus(root)
+	}
 	for n := range root.Descendants() {
 		if (n.DataAtom == atom.Main || attribute(n, "role") == "main") && proseIn(n)*2 > all {
 			return withTitle(root, n)
@@ -112,6 +118,17 @@ func prune(n *html.Node, inContent bool) {
 			n.RemoveChild(c)
 		} else {
 			prune(c, inContent || c.DataAtom == atom.Article || c.DataAtom == atom.Main || c.DataAtom == atom.Table)
+		}
+	}
+}
+
+// pruneMenus removes long lists of nothing but links, such as a page's languages.
+func pruneMenus(n *html.Node) {
+	for _, c := range slices.Collect(n.ChildNodes()) {
+		if is(c, atom.Ul) && count(c, atom.A) >= 20 && proseIn(c) == 0 {
+			n.RemoveChild(c)
+		} else {
+			pruneMenus(c)
 		}
 	}
 }

@@ -66,6 +66,7 @@ func TestTables(t *testing.T) {
 		"no header":                      {"a.csv", "Tea,3\nJam,4\n", "A: Tea; B: 3 {B=3}\nA: Jam; B: 4 {B=4}", ""},
 		"years":                          {"a.csv", "Land,2020,2021\nPeru,5,6\n", "Land: Peru; 2020: 5; 2021: 6 {2020=5} {2021=6}", ""},
 		"odd names":                      {"a.csv", ",x,x\n0,a,b\n", "A: 0; x: a; x 2: b {A=0}", ""},
+		"row numbers":                    {"a.csv", "#,Item\n1,Tea\n2,Jam\n", "Item: Tea {#=1}\nItem: Jam {#=2}", ""},
 		"one column":                     {"a.csv", "Name\nAna\nBen\n", "Name: Ana\nName: Ben", ""},
 		"header only":                    {"a.csv", header, "Date | Place | Amount", ""},
 		"a stray comma":                  {"a.csv", "Item,Kind\nTea,green,hot\nJam,red\n", "Item: Tea; Kind: green; C: hot\nItem: Jam; Kind: red", "row 2 has 3 fields"},

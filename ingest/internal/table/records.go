@@ -39,12 +39,13 @@ func Records(w *doc.Writer, rows Rows, opts Options) error {
 }
 
 // block writes a row as "Name: value; Name: value". The text holds nothing of the
-// file, so the same row in two statements has the same text.
+// file, not even a column that numbers its rows, so that the same row in two
+// statements has the same text.
 func (s *survey) block(w *doc.Writer, r Row) doc.Block {
 	b := doc.Block{Shape: doc.Row, Place: r.Place, OwnDate: s.clock != nil}
-	var text strings.Builder
+	var text []string
 	room := maxMetaBytes
-	for i, c := range r.Cells {
+	for _, c := range r.Cells {
 		col := cmp.Or(s.byName[c.Name], &column{})
 		field := col.field(c)
 		if t, ok := col.time(c); ok {
@@ -54,10 +55,9 @@ func (s *survey) block(w *doc.Writer, r Row) doc.Block {
 				b.At = t
 			}
 		}
-		if i > 0 {
-			text.WriteString("; ")
+		if !col.counter || len(text) == 0 && c == r.Cells[len(r.Cells)-1] {
+			text = append(text, c.Name+": "+c.Text)
 		}
-		text.WriteString(c.Name + ": " + c.Text)
 		if len(c.Name) > maxFieldBytes/2 || len(field.Text) > maxFieldBytes {
 			continue
 		}
@@ -71,7 +71,7 @@ func (s *survey) block(w *doc.Writer, r Row) doc.Block {
 		b.At = time.Time{}
 		w.Note("rows dated in the future are stored without a date, so that recall finds them now")
 	}
-	b.Text = text.String()
+	b.Text = strings.Join(text, "; ")
 	return b
 }
 

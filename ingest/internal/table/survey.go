@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"strconv"
 	"strings"
 
 	"github.com/memstone/memstone/ingest/internal/cell"
@@ -23,6 +24,8 @@ type survey struct {
 type column struct {
 	name     string
 	saysDate bool // by its name
+	counter  bool // it only numbers the rows
+	next     int  // of the counter
 
 	filled, dates, numbers, serials int
 	orders                          shown[cell.Order]
@@ -69,8 +72,9 @@ func (s shown[T]) agreed() (v T) {
 }
 
 var (
-	dateName  = regexp.MustCompile(`(?i)(?:^|[^\pL])(?:date|datum|fecha|дата|timestamp|datetime|ts|created|posted)(?:[^\pL]|$)|(?-i:[a-z]Date|edAt)$|ed_at$|_time$|^time$`)
-	otherDate = regexp.MustCompile(`(?i)birth|born|\bdob\b|рожд|geburt|due|expir|deadline|срок|until`)
+	dateName    = regexp.MustCompile(`(?i)(?:^|[^\pL])(?:date|datum|fecha|дата|timestamp|datetime|ts|created|posted)(?:[^\pL]|$)|(?-i:[a-z]Date|edAt)$|ed_at$|_time$|^time$`)
+	counterName = regexp.MustCompile(`(?i)^(?:#|№(?: ?п/п)?|n[or]\.?|row|line)$`)
+	otherDate   = regexp.MustCompile(`(?i)birth|born|\bdob\b|рожд|geburt|due|expir|deadline|срок|until`)
 )
 
 func (s *survey) add(r Row) error {
@@ -83,7 +87,7 @@ func (s *survey) add(r Row) error {
 			if len(s.columns) == maxColumns {
 				continue
 			}
-			col = &column{name: c.Name, saysDate: dateName.MatchString(c.Name)}
+			col = &column{name: c.Name, saysDate: dateName.MatchString(c.Name), counter: counterName.MatchString(c.Name)}
 			s.columns, s.byName[c.Name] = append(s.columns, col), col
 		}
 		col.add(r, c)
@@ -95,7 +99,11 @@ func (col *column) add(r Row, c Cell) {
 	if strings.Trim(c.Text, "-–—") == "" {
 		return // a dash is how people write an empty cell
 	}
-	col.filled++
+	if col.filled++; col.filled == 1 && c.Text != "0" {
+		col.next = 1
+	}
+	col.counter = col.counter && c.Text == strconv.Itoa(col.next)
+	col.next++
 	n, isNumber := cell.ParseNumber(c.Text)
 	if d, ok := col.date(c); ok {
 		col.dates++
@@ -150,15 +158,19 @@ func (s *survey) decide(w *doc.Writer, opts Options) {
 			marks.add(col.marks.agreed())
 		}
 	}
+	var open example
 	for _, col := range s.columns {
 		if !col.isDates() {
-			col.decideNumbers(w, cmp.Or(marks.agreed(), opts.Decimal))
+			open = cmp.Or(open, col.decideNumbers(w, cmp.Or(marks.agreed(), opts.Decimal)))
 			continue
 		}
 		col.decideDates(w, orders.agreed())
 		if !otherDate.MatchString(col.name) && (s.clock == nil || col.fitness() > s.clock.fitness()) {
 			s.clock = col
 		}
+	}
+	if open.text != "" {
+		w.Warn("%v is ambiguous, and such numbers are read as if a point marks decimals; choose with --decimal point or comma", open)
 	}
 	if s.clock != nil && s.clock.notDate.text != "" {
 		w.Warn("%v is not a date, so that row has none (column %q)", s.clock.notDate, s.clock.name)
@@ -191,7 +203,8 @@ func (col *column) decideDates(w *doc.Writer, others cell.Order) {
 	}
 }
 
-func (col *column) decideNumbers(w *doc.Writer, others cell.Mark) {
+// decideNumbers returns a number whose reading is a guess, if there is one.
+func (col *column) decideNumbers(w *doc.Writer, others cell.Mark) example {
 	if col.saysDate && col.numbers == 0 && col.filled > 0 && strings.ContainsAny(col.notDate.text, "/.-") {
 		w.Warn("%v is not a date in a known spelling (column %q)", col.notDate, col.name)
 	}
@@ -200,13 +213,13 @@ func (col *column) decideNumbers(w *doc.Writer, others cell.Mark) {
 		col.mark = others
 	}
 	if col.numbers*2 < col.filled {
-		return
-	}
-	if col.mark == 0 && col.openNumber.text != "" {
-		w.Warn("%v is ambiguous (column %q), and is read as if a point marks decimals; choose with --decimal point or comma",
-			col.openNumber, col.name)
+		return example{}
 	}
 	if col.numbers > 0 && col.notNumber.text != "" {
 		w.Warn("%v is not a number, so sums and comparisons of column %q leave it out", col.notNumber, col.name)
 	}
+	if col.mark != 0 {
+		return example{}
+	}
+	return col.openNumber
 }
