@@ -11,10 +11,12 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+
+	"github.com/memstone/memstone/internal/fault"
 )
 
 // ErrUnavailable marks a model that is neither on disk nor can be downloaded.
-var ErrUnavailable = errors.New("model unavailable")
+var ErrUnavailable = fault.ErrUnavailable
 
 // The files of a model.
 const (
