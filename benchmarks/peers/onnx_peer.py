@@ -21,7 +21,9 @@ os.environ["TOKENIZERS_PARALLELISM"] = "false"  # keep to the threads that were 
 import numpy as np
 import onnxruntime as ort
 from huggingface_hub import hf_hub_download
-from onnxruntime.quantization import QuantType, quantize_dynamic
+from onnx import TensorProto
+from onnxruntime.quantization import quantize_dynamic
+from onnxruntime.transformers.optimizer import optimize_model
 from tokenizers import Tokenizer
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
@@ -36,8 +38,12 @@ def weights(int8):
     path = hf_hub_download(MODEL, "onnx/model.onnx")
     with tempfile.TemporaryDirectory() as folder:
         if int8:
-            source, path = path, os.path.join(folder, "int8.onnx")
-            quantize_dynamic(os.path.realpath(source), path, weight_type=QuantType.QInt8)
+            # Fusing attention first makes it a fifth faster. Seven-bit weights
+            # cost no time, and without them its AVX2 sums saturate.
+            fused = optimize_model(os.path.realpath(path), "bert", num_heads=12, hidden_size=384, opt_level=0)
+            path = os.path.join(folder, "int8.onnx")
+            extra = dict(DefaultTensorType=TensorProto.FLOAT)
+            quantize_dynamic(fused.model, path, per_channel=True, reduce_range=True, extra_options=extra)
         with open(path, "rb") as file:
             return file.read()
 

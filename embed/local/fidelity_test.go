@@ -59,14 +59,19 @@ func cosine(a, b []float32) float64 {
 	return ab / math.Sqrt(aa*bb)
 }
 
+// need downloads a model if it is not in the cache.
+func need(t *testing.T, name string) {
+	if local.Present(name, local.Options{}) != nil {
+		_, err := local.Pull(t.Context(), name, local.Options{})
+		testenv.Need(t, name, err)
+	}
+}
+
 // eachPrecision runs check on a real model in float32 and in int8.
 func eachPrecision(t *testing.T, name string, check func(t *testing.T, opts local.Options)) {
 	for _, opts := range []local.Options{{Float32: true}, {}} {
 		t.Run(fmt.Sprintf("%s/float32=%t", name, opts.Float32), func(t *testing.T) {
-			if local.Present(name, opts) != nil {
-				_, err := local.Pull(t.Context(), name, opts)
-				testenv.Need(t, name, err)
-			}
+			need(t, name)
 			check(t, opts)
 		})
 	}

@@ -14,7 +14,6 @@ import (
 	"slices"
 
 	"github.com/cespare/xxhash/v2"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/memstone/memstone/internal/flat"
 	"github.com/memstone/memstone/internal/hub"
@@ -25,6 +24,13 @@ import (
 )
 
 const maxThreads = 1024
+
+// samples show quantising how large a model's activations run.
+var samples = []string{
+	"Hello!", "Fine, go on.", "Who?", "tea", "#",
+	"Yesterday I told Anna that the 3 reports, which we wrote in May, were late.",
+	"Мы живём у моря, а где ты?", "for (i = 0; i < n; i++) {}",
+}
 
 // Open loads a model by its Hugging Face name or from a folder. A model that
 // cannot be had, or whose files cannot be used, gives hub.ErrUnavailable.
@@ -73,15 +79,9 @@ func (e *Encoder) load(ctx context.Context, files hub.Snapshot, opts Options) er
 		Config: config, Deltas: opts.Deltas, Quantized: e.Quantized,
 		Threads: cmp.Or(opts.Threads, runtime.GOMAXPROCS(0)),
 	}
-	var group errgroup.Group
-	var words, sample string
-	group.Go(func() (err error) {
-		words, err = e.loadTokenizer(files)
+	words, err := e.loadTokenizer(files)
+	if err != nil {
 		return about(hub.TokenizerFile, err)
-	})
-	sample, err = e.loadWeights(ctx, files, recipe)
-	if err := cmp.Or(group.Wait(), about(hub.WeightsFile, err)); err != nil {
-		return err
 	}
 	if e.tokenizer.Size() > config.Words {
 		return fmt.Errorf("its tokenizer has %d tokens and its weights only %d", e.tokenizer.Size(), config.Words)
@@ -90,6 +90,13 @@ func (e *Encoder) load(ctx context.Context, files hub.Snapshot, opts Options) er
 	e.Window = e.maxTokens - e.tokenizer.Markers(false) - max(e.CountTokens(e.queryPrefix), e.CountTokens(e.passagePrefix))
 	if e.Window < 1 || e.maxTokens <= e.tokenizer.Markers(true) {
 		return fmt.Errorf("its window of %d tokens leaves no room for text", e.maxTokens)
+	}
+	for _, text := range samples {
+		recipe.Samples = append(recipe.Samples, plain(e.tokenizer.Encode(text, min(32, config.MaxTokens()))))
+	}
+	sample, err := e.loadWeights(ctx, files, recipe)
+	if err != nil {
+		return about(hub.WeightsFile, err)
 	}
 	if e.Revision == "" {
 		// This is stored with every vector's model, so what goes in must not change.
@@ -147,7 +154,7 @@ func (e *Encoder) loadWeights(ctx context.Context, files hub.Snapshot, r transfo
 		e.model, err = transformer.Load(r.Config, r.Weights, block, r.Quantized, r.Threads)
 		return err
 	}
-	key := digest(transformer.Format, stampOf(e.weights.Name(), info), sample, r.Config, r.Quantized, hashDeltas(r.Deltas))
+	key := digest(transformer.Format, stampOf(e.weights.Name(), info), sample, r.Config, r.Quantized, r.Samples, hashDeltas(r.Deltas))
 	return sample, cached(key, compile, use)
 }
 

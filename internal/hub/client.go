@@ -171,8 +171,11 @@ func (c *client) send(ctx context.Context, method, address string, from int64, p
 	}
 	resp, err := (&http.Client{Transport: c.transport, CheckRedirect: redirect}).Do(req)
 	if err != nil {
-		// Not retried: with no network, the user should hear at once.
-		return fmt.Errorf("cannot reach %s: %w", req.URL.Host, errors.Unwrap(err))
+		err = fmt.Errorf("cannot reach %s: %w", req.URL.Host, errors.Unwrap(err))
+		if method == http.MethodHead {
+			return err // with no network, the user should hear at once
+		}
+		return &transient{cause: err}
 	}
 	defer resp.Body.Close()
 	if resp.StatusCode >= http.StatusBadRequest {

@@ -33,7 +33,9 @@ type Recipe struct {
 	// leading "bert." or "roberta." and the final ".weight".
 	Deltas    map[string]Delta
 	Quantized bool
-	Threads   int
+	// Samples are a few short inputs that quantising is tuned to.
+	Samples []Input
+	Threads int
 }
 
 // prefix returns what a model with a head puts before its encoder's names.
@@ -48,6 +50,30 @@ func prefix(weights *safetensors.File) string {
 
 // Compile returns the block that Load reads.
 func Compile(ctx context.Context, recipe Recipe) ([]byte, error) {
+	block, err := compile(ctx, recipe, nil)
+	if err != nil || !recipe.Quantized {
+		return block, err
+	}
+	// A few inputs of each product run huge, on marker tokens above all, and
+	// nothing in the weights says which. So watch the float32 model at work.
+	watched, err := Load(recipe.Config, recipe.Weights, block, false, 1)
+	if err != nil {
+		return nil, err
+	}
+	for i := range watched.layers {
+		l := &watched.layers[i]
+		for _, product := range []*linear{&l.project, &l.merge, &l.expand, &l.contract} {
+			product.energy = make([]float32, product.float.K)
+		}
+	}
+	if _, err := watched.Run(ctx, Mean, recipe.Samples); err != nil {
+		return nil, err
+	}
+	return compile(ctx, recipe, watched)
+}
+
+// compile quantises if it is given a model that has been watched.
+func compile(ctx context.Context, recipe Recipe, watched *Model) ([]byte, error) {
 	// A part is the embeddings, a layer or the head.
 	parts := make([]compiler, recipe.Config.Layers+2)
 	group, ctx := errgroup.WithContext(ctx)
@@ -60,8 +86,10 @@ func Compile(ctx context.Context, recipe Recipe) ([]byte, error) {
 			case c.err != nil:
 			case i == 0:
 				c.embeddings()
+			case i <= recipe.Config.Layers && watched == nil:
+				c.layer(i-1, &layer{})
 			case i <= recipe.Config.Layers:
-				c.layer(i - 1)
+				c.layer(i-1, &watched.layers[i-1])
 			case recipe.Config.Classifier():
 				c.head()
 			}
@@ -136,16 +164,9 @@ func (c *compiler) rows(values []float32) {
 	c.block = flat.Append(c.block, padded)
 }
 
-func (c *compiler) readNorm(name string) norm {
-	name = c.prefix + name + ".LayerNorm."
-	return norm{c.floats(name+"weight", c.Config.Width), c.floats(name+"bias", c.Config.Width)}
-}
-
-func (c *compiler) norm(name string) norm {
-	n := c.readNorm(name)
-	c.rows(n.gain)
-	c.rows(n.bias)
-	return n
+func (c *compiler) norm(name string) {
+	c.rows(c.floats(c.prefix+name+".LayerNorm.weight", c.Config.Width))
+	c.rows(c.floats(c.prefix+name+".LayerNorm.bias", c.Config.Width))
 }
 
 func (c *compiler) embeddings() {
@@ -154,11 +175,8 @@ func (c *compiler) embeddings() {
 	c.norm("embeddings")
 }
 
-func (c *compiler) layer(i int) {
-	name, before := fmt.Sprintf("encoder.layer.%d.", i), fmt.Sprintf("encoder.layer.%d.output", i-1)
-	if i == 0 {
-		before = "embeddings"
-	}
+func (c *compiler) layer(i int, watched *layer) {
+	name := fmt.Sprintf("encoder.layer.%d.", i)
 	width, inner, size := c.Config.Width, c.Config.Inner, c.size
 	headWidth := width / c.Config.Heads
 	byHead := func(j int) int { return j/headWidth*size.head + j%headWidth }
@@ -170,15 +188,15 @@ func (c *compiler) layer(i int) {
 		d := c.dense(c.prefix+name+"attention.self."+kind, width, width)
 		project.put(d, scales[part], same, func(j int) int { return part*size.heads + byHead(j) })
 	}
-	c.linear(project, c.readNorm(before))
+	c.linear(project, watched.project.energy)
 
 	merge := matrix{k: size.heads, n: size.width}
 	merge.put(c.dense(c.prefix+name+"attention.output.dense", width, width), 1, byHead, same)
-	c.linear(merge, norm{})
-	between := c.norm(name + "attention.output")
+	c.linear(merge, watched.merge.energy)
+	c.norm(name + "attention.output")
 
-	c.linear(c.dense(c.prefix+name+"intermediate.dense", inner, width).padded(), between)
-	c.linear(c.dense(c.prefix+name+"output.dense", width, inner).padded(), norm{})
+	c.linear(c.dense(c.prefix+name+"intermediate.dense", inner, width).padded(), watched.expand.energy)
+	c.linear(c.dense(c.prefix+name+"output.dense", width, inner).padded(), watched.contract.energy)
 	c.norm(name + "output")
 }
 
@@ -187,8 +205,7 @@ func (c *compiler) head() {
 	if c.Config.Family == "bert" {
 		pooler, scorer = c.prefix+"pooler.dense", "classifier"
 	}
-	c.Quantized = false
-	c.linear(c.dense(pooler, c.Config.Width, c.Config.Width).padded(), norm{})
+	c.linear(c.dense(pooler, c.Config.Width, c.Config.Width).padded(), nil)
 	last := c.dense(scorer, 1, c.Config.Width)
 	c.block = flat.Append(c.block, append(last.weights, last.bias...))
 }
@@ -210,12 +227,12 @@ func (c *compiler) dense(name string, outputs, inputs int) matrix {
 	return d
 }
 
-// linear writes a padded matrix. input is the norm that feeds it, if one does.
-func (c *compiler) linear(m matrix, input norm) {
+// linear writes a padded matrix, in int8 if its inputs' energy is given.
+func (c *compiler) linear(m matrix, energy []float32) {
 	switch {
 	case c.err != nil:
-	case c.Quantized:
-		q, factors := m.quantize(input)
+	case energy != nil:
+		q, factors := m.quantize(energy)
 		c.block = flat.Append(flat.Append(flat.Append(c.block, q.Codes), q.Columns), factors)
 	default:
 		f := kernel.FloatMatrix{K: m.k, N: m.n, Values: make([]float32, m.k*m.n)}

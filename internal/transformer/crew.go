@@ -4,7 +4,10 @@ import (
 	"context"
 	"runtime"
 	"sync/atomic"
+	"time"
 )
+
+const maxSpin = 300 * time.Microsecond
 
 // scratch is one thread's working memory.
 type scratch struct {
@@ -44,7 +47,9 @@ func newCrew(threads int) *crew {
 
 // A team is the goroutine that runs a pack, and helpers on threads that would
 // otherwise be idle. Steps last about as long as it takes to wake a sleeping
-// thread, so helpers spin between them, and leave as soon as the thread is wanted.
+// thread, so its members spin between them, though never for long: on a crowded
+// machine the one they wait for may not be running. A helper also leaves as soon
+// as its thread is wanted.
 type team struct {
 	crew    *crew
 	own     *scratch
@@ -58,6 +63,7 @@ type step struct {
 	parts         int32
 	work          func(s *scratch, part int)
 	claimed, done atomic.Int32
+	finished      chan struct{}
 }
 
 func (c *crew) lead(ctx context.Context) (*team, error) {
@@ -86,9 +92,9 @@ func (t *team) recruit(wanted int) int {
 }
 
 func (t *team) help(s *scratch) {
-	for !t.over.Load() && t.crew.waiting.Load() == 0 {
-		if step := t.step.Load(); step == nil || !step.workOnce(s) {
-			runtime.Gosched()
+	for worked := time.Now(); !t.over.Load() && t.crew.waiting.Load() == 0 && time.Since(worked) < maxSpin; runtime.Gosched() {
+		if step := t.step.Load(); step != nil && step.join(s) {
+			worked = time.Now()
 		}
 	}
 	t.helpers.Add(-1)
@@ -97,26 +103,28 @@ func (t *team) help(s *scratch) {
 
 // run returns when every part is done.
 func (t *team) run(parts int, work func(s *scratch, part int)) {
-	current := &step{parts: int32(parts), work: work}
+	current := &step{parts: int32(parts), work: work, finished: make(chan struct{})}
 	t.step.Store(current)
-	for current.done.Load() < current.parts {
-		if !current.workOnce(t.own) {
-			runtime.Gosched()
-		}
+	current.join(t.own)
+	for start := time.Now(); current.done.Load() < current.parts && time.Since(start) < maxSpin; {
+		runtime.Gosched()
 	}
+	<-current.finished
 }
 
-func (p *step) workOnce(s *scratch) bool {
-	if p.claimed.Load() >= p.parts {
-		return false
+// join works until no part is left to claim, and reports whether it found any.
+func (p *step) join(s *scratch) (worked bool) {
+	for p.claimed.Load() < p.parts {
+		part := p.claimed.Add(1) - 1
+		if part >= p.parts {
+			break
+		}
+		p.work(s, int(part))
+		if worked = true; p.done.Add(1) == p.parts {
+			close(p.finished)
+		}
 	}
-	part := p.claimed.Add(1) - 1
-	if part >= p.parts {
-		return false
-	}
-	p.work(s, int(part))
-	p.done.Add(1)
-	return true
+	return worked
 }
 
 func (t *team) disband() {

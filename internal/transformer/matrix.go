@@ -70,25 +70,22 @@ func (m *matrix) add(name string, d Delta) error {
 //
 // Multiplying an input by f and its weights by 1/f changes no product, but the
 // rounding error grows with the length of each side, and is least when the two
-// are balanced input by input. A norm's gain and bias tell how large its outputs
-// run. Fixed random signs keep the rotation from gathering an all-positive row,
-// such as GELU's, into one value.
-func (m *matrix) quantize(input norm) (kernel.Int8Matrix, []float32) {
-	weight, activity := make([]float32, m.k), make([]float32, m.k)
+// are balanced input by input. Fixed random signs keep the rotation from
+// gathering an all-positive row, such as GELU's, into one value.
+func (m *matrix) quantize(activity []float32) (kernel.Int8Matrix, []float32) {
+	weight := make([]float32, m.k)
 	for j := range m.n {
 		for i, w := range m.row(j) {
 			weight[i] += w * w
 		}
 	}
-	for i, gain := range input.gain {
-		activity[i] = gain*gain + input.bias[i]*input.bias[i]
-	}
 	// Floors keep the factors moderate where an estimate is near zero.
-	weightFloor, activityFloor := median(weight)/64+1e-12, median(activity)+1e-12
+	weightFloor, activityFloor := median(weight)/64+1e-12, median(activity)/2+1e-12
 	factors, inverses, signs := make([]float32, m.k), make([]float32, m.k), rand.NewPCG(1, 1)
 	for i := range factors {
+		// Theory asks for the fourth root; the third measured a little better.
 		ratio := float64(weight[i]/weightFloor+1) / float64(activity[i]/activityFloor+1)
-		factors[i] = float32(math.Sqrt(math.Sqrt(ratio))) * float32(1-2*int(signs.Uint64()>>63))
+		factors[i] = float32(math.Cbrt(ratio)) * float32(1-2*int(signs.Uint64()>>63))
 		inverses[i] = 1 / factors[i]
 	}
 	q := kernel.NewInt8Matrix(m.k, m.n)

@@ -16,7 +16,7 @@ import (
 )
 
 // Format names the layout and meaning of a compiled block.
-const Format = "transformer-1"
+const Format = "transformer-2"
 
 // Model is safe for concurrent use.
 type Model struct {
@@ -49,6 +49,8 @@ type linear struct {
 	float   kernel.FloatMatrix
 	int8    kernel.Int8Matrix
 	factors []float32
+	// energy, if set, sums the squares of each input. It needs a single thread.
+	energy []float32
 }
 
 // Load opens a block that Compile made from the same configuration, weights and
@@ -93,6 +95,11 @@ func (r reader) linear(k, n int, quantized bool) linear {
 
 // apply sets each of the rows of out from the same row of in.
 func (l *linear) apply(s *scratch, out, in []float32, rows int) {
+	if l.energy != nil {
+		for i, v := range in[:rows*l.float.K] {
+			l.energy[i%l.float.K] += v * v
+		}
+	}
 	if l.factors == nil {
 		l.float.Multiply(out, in, l.float.K, rows)
 		return

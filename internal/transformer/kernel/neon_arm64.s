@@ -192,6 +192,9 @@ TEXT ·mulInt8NEON(SB), NOSPLIT, $0-136
 	MOVD a_base+32(FP), R1
 	MOVD k+56(FP), R2
 	MOVD steps_base+64(FP), R3
+	MOVD codes_base+88(FP), R4
+	ADD R2<<3, R4
+	ADD R2<<3, R4
 	MOVD steps_len+72(FP), R4
 
 loop1:

@@ -67,6 +67,13 @@ func Open(source io.ReaderAt, size int64) (*File, error) {
 			return nil, fmt.Errorf("%.100q: %w", name, err)
 		}
 	}
+	// Otherwise a small file could stand for any amount of memory.
+	room := size - start
+	for _, t := range f.tensors {
+		if room -= t.count * floatSizes[t.kind]; room < 0 {
+			return nil, errors.New("its tensors overlap")
+		}
+	}
 	return f, nil
 }
 

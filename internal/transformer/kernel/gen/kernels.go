@@ -46,8 +46,12 @@ func mulFloat(m vectors) {
 // mulInt8 turns each tile of the machine's integer sums into floats.
 func mulInt8(m vectors) {
 	c, a, k, steps := m.argument("c"), m.argument("a"), m.argument("k"), m.argument("steps")
+	ahead := m.argument("codes")
+	for range m.int8Columns() / 8 {
+		m.advanceBy(ahead, k, 8)
+	}
 	m.repeat(m.length("steps"), tileRows, func() {
-		sums, centred := m.int8Tile(a, k, m.argument("codes"))
+		sums, centred := m.int8Tile(a, k, m.argument("codes"), ahead)
 		columns, ldc := m.argument("columns"), m.argument("ldc")
 		for i, row := range sums {
 			step := group{m.broadcast(steps, 4*i)}

@@ -75,8 +75,9 @@ type machine interface {
 
 	int8Columns() int
 	// int8Tile returns the 32-bit sums of tileRows rows of k codes at a, times
-	// the weights, and whether it took 128 from each of a's codes first.
-	int8Tile(a, k, weights scalar) (sums [tileRows]group, centred bool)
+	// the weights, and whether it took 128 from each of a's codes first. It
+	// may prefetch the next call's weights from ahead, which it advances.
+	int8Tile(a, k, weights, ahead scalar) (sums [tileRows]group, centred bool)
 }
 
 // group is several vectors that go through the same steps side by side, which

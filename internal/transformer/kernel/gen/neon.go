@@ -149,7 +149,7 @@ func (m *neon) swap(v vector, bit int) vector {
 
 // int8Tile uses SDOT, which wants both sides signed, so it flips the top bit of
 // the activations. One load holds four quads of a row.
-func (m *neon) int8Tile(a, k, weights scalar) (sums [tileRows]group, centred bool) {
+func (m *neon) int8Tile(a, k, weights, _ scalar) (sums [tileRows]group, centred bool) {
 	var rows [tileRows]scalar
 	next := m.clone(a)
 	for i := range rows {

@@ -15,7 +15,7 @@ func (m *x86) int8Columns() int {
 	return strip
 }
 
-func (m *x86) int8Tile(a, k, weights scalar) (sums [tileRows]group, centred bool) {
+func (m *x86) int8Tile(a, k, weights, ahead scalar) (sums [tileRows]group, centred bool) {
 	for i := range sums {
 		sums[i] = each(m.int8Columns()/m.n, func(int) vector {
 			v := x(m.register())
@@ -33,15 +33,26 @@ func (m *x86) int8Tile(a, k, weights scalar) (sums [tileRows]group, centred bool
 		}
 	}
 	if m.wide() {
-		m.sumVNNI(sums, rows, k, weights)
+		m.sumVNNI(sums, rows, k, weights, ahead)
 	} else {
-		m.sumAVX2(sums, rows, k, weights)
+		m.sumAVX2(sums, rows, k, weights, ahead)
 	}
 	return sums, false
 }
 
+// prefetch fetches a third as many cache lines as a loop reads. A short query is
+// three tiles, so the next columns arrive evenly while these are worked on, and
+// not all at once when they are wanted.
+func (m *x86) prefetch(ahead scalar, read int) {
+	lines := (read + 2) / 3
+	for i := range lines {
+		m.PREFETCHT1(memory(ahead, i*quad))
+	}
+	m.advance(ahead, lines*quad)
+}
+
 // sumVNNI runs down four strips at once.
-func (m *x86) sumVNNI(sums [tileRows]group, rows [tileRows]scalar, k, weights scalar) {
+func (m *x86) sumVNNI(sums [tileRows]group, rows [tileRows]scalar, k, weights, ahead scalar) {
 	const unroll = 4
 	stride, third := m.clone(k).(reg.Register), m.clone(weights)
 	m.SHLQ(operand.U8(4), stride)
@@ -62,13 +73,14 @@ func (m *x86) sumVNNI(sums [tileRows]group, rows [tileRows]scalar, k, weights sc
 		}
 		m.advance(weights, unroll*quad)
 		m.advance(third, unroll*quad)
+		m.prefetch(ahead, unroll*len(strips))
 	})
 }
 
 // sumAVX2 adds the 16-bit products of two quads before widening them, which the
 // kernel package's groupLimit makes safe. It needs all sixteen registers, with
 // one vector of weights left in memory.
-func (m *x86) sumAVX2(sums [tileRows]group, rows [tileRows]scalar, k, weights scalar) {
+func (m *x86) sumAVX2(sums [tileRows]group, rows [tileRows]scalar, k, weights, ahead scalar) {
 	const unroll = 4
 	ones := m.into(m.VMOVUPS, x(m.constant(1<<16|1)))
 	m.repeat(m.clone(k), 8*unroll, func() {
@@ -93,5 +105,6 @@ func (m *x86) sumAVX2(sums [tileRows]group, rows [tileRows]scalar, k, weights sc
 			m.advance(row, 8*unroll)
 		}
 		m.advance(weights, 2*unroll*quad)
+		m.prefetch(ahead, 2*unroll)
 	})
 }
