@@ -87,8 +87,15 @@ func TestSelect(t *testing.T) {
 		t.Errorf("picked %v by words alone, want [1]", got)
 	}
 	crowd := slices.Repeat([]Neighbour{{"My desk is on floor 2", 0.95}}, 16)
-	if got := Select("My desk is on floor 6", granite, crowd); len(got) != mostPairs {
-		t.Errorf("picked %d of a crowd, want %d", len(got), mostPairs)
+	if got := Select("My desk is on floor 6", granite, crowd); len(got) != usualPairs {
+		t.Errorf("picked %d of a crowd, want %d", len(got), usualPairs)
+	}
+	chance := slices.Repeat([]Neighbour{{"The kettle is blue", 0.72}}, 12)
+	if got := Select("My desk is on floor 6", granite, chance); len(got) != 0 {
+		t.Errorf("picked %v, though none stands out", got)
+	}
+	if got := Select("My desk is on floor 6", granite, append(chance, crowd[:4]...)); len(got) != 4 {
+		t.Errorf("picked %v, want the four that stand out", got)
 	}
 }
 

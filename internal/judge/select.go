@@ -14,12 +14,17 @@ type Neighbour struct {
 	Cosine float32
 }
 
+// A neighbour's score is 0 for an unrelated fact and about 1 for a plain update.
 const (
-	// A pair costs about four embeddings, so most writes read few.
-	usualPairs = 2
-	// Neighbours that are as near as the best are read too, since one fact
-	// may retire several.
-	mostPairs = 6
+	leastScore  = 0.28 // below it, a neighbour is never read
+	alwaysScore = 0.65 // above it, a neighbour need not stand out from the crowd
+	// In a large scope something is always fairly near by chance. The neighbour
+	// of this rank shows how near.
+	crowdRank = 8
+	// A pair costs up to four embeddings, so most writes read few. More are read
+	// only if they stand well clear of the crowd, since one fact may retire several.
+	usualPairs, mostPairs   = 2, 6
+	usualMargin, wideMargin = 0.12, 0.25
 )
 
 // cosineRange places an embedder's cosines: far is typical of unrelated facts
@@ -40,26 +45,30 @@ func Select(text, model string, near []Neighbour) []int {
 	stems := contentStems(split(text))
 	scale := rangeOf(model, near)
 	scores := make([]float64, len(near))
-	var picked []int
+	order := make([]int, len(near))
 	for i, n := range near {
 		words := overlap(stems, contentStems(split(n.Text)))
 		meaning := (float64(n.Cosine) - scale.far) / (scale.near - scale.far)
 		if math.IsNaN(meaning) {
 			meaning = words
 		}
-		scores[i] = meaning + 0.3*words
-		if scores[i] >= 0.35 {
-			picked = append(picked, i)
+		order[i], scores[i] = i, meaning+0.3*words
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(scores[b], scores[a]) })
+	crowd := 0.0
+	if len(order) >= crowdRank {
+		crowd = scores[order[crowdRank-1]]
+	}
+	for rank, i := range order {
+		need := min(crowd+usualMargin, alwaysScore)
+		if rank >= usualPairs {
+			need = crowd + wideMargin
+		}
+		if rank == mostPairs || scores[i] < max(need, leastScore) {
+			return order[:rank]
 		}
 	}
-	slices.SortStableFunc(picked, func(a, b int) int { return cmp.Compare(scores[b], scores[a]) })
-	for rank, i := range picked {
-		behind := scores[picked[0]] - scores[i]
-		if rank == mostPairs || rank >= usualPairs && (behind > 0.25 || scores[i] < 0.95) {
-			return picked[:rank]
-		}
-	}
-	return picked
+	return order
 }
 
 // rangeOf returns the model's range. For an unknown model with crowded
