@@ -1,5 +1,7 @@
 package vec
 
+import "slices"
+
 // Dots multiplies a code by chosen rows of a table:
 //
 //	out[i] = code·table.Row(rows[i]) * (scale * scales[rows[i]])
@@ -30,8 +32,23 @@ type kernel struct {
 // kernels lists what this processor can run, fastest first.
 var (
 	kernels = append(assembly(), kernel{"go", dotsGo})
-	chosen  = kernels[0]
+	chosen  = kernels[slices.IndexFunc(kernels, kernel.works)]
 )
+
+// works tries a kernel against the Go one. Tests can run only the kernels that
+// their machine has, and a wrong one would quietly spoil every search.
+func (k kernel) works() bool {
+	const stride = 128
+	var page [3 * stride]int8
+	for i := range page {
+		page[i] = int8(i*i*31%255 - 127)
+	}
+	pages, scales, rows := [][]int8{page[:]}, []float32{1, 2, 3}, []uint32{2, 0, 1, 1, 0, 2}
+	var got, want [6]float32
+	k.dots(page[:stride], 0.5, pages, scales, rows, got[:])
+	dotsGo(page[:stride], 0.5, pages, scales, rows, want[:])
+	return got == want
+}
 
 func dotsGo(code []int8, scale float32, pages [][]int8, scales []float32, rows []uint32, out []float32) {
 	for i, r := range rows {

@@ -56,7 +56,12 @@ func TestKernelsMatchTheirTwin(t *testing.T) {
 		}
 	}
 	for _, k := range kernels {
-		t.Log("checked", k.name)
+		if t.Log("checked", k.name); !k.works() {
+			t.Errorf("%s fails its check at start-up", k.name)
+		}
+	}
+	if (kernel{dots: func([]int8, float32, [][]int8, []float32, []uint32, []float32) {}}).works() {
+		t.Error("a kernel that does nothing passes the check at start-up")
 	}
 }
 
