@@ -3,7 +3,7 @@ package judge
 // The thresholds belong to one adapter, run in int8. They were set on the
 // tuning half of the pairs in benchmarks/facts.
 const (
-	supersedeAt = 0.82
+	supersedeAt = 0.70
 	unsureAt    = 0.40
 	duplicateAt = 0.85
 )
