@@ -1,0 +1,150 @@
+package ingest
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/memstone/memstone/engine"
+	"github.com/memstone/memstone/ingest/internal/cell"
+	"github.com/memstone/memstone/ingest/internal/charset"
+	"github.com/memstone/memstone/ingest/internal/format"
+	"github.com/memstone/memstone/ingest/internal/walk"
+	"github.com/memstone/memstone/internal/fault"
+)
+
+// Options adjust a run. The zero value reads every format but PDF.
+type Options struct {
+	// Source is engine.SourceExternal if empty.
+	Source engine.Source
+	// Tags and Meta are put on every chunk. Meta wins over a document's own.
+	Tags []string
+	Meta map[string]engine.Value
+
+	// Include, if not empty, admits only the files that match a pattern. Exclude
+	// leaves out those that do. A pattern is a glob with ** and {a,b}, matched from
+	// the root; one without a slash matches a name at any depth.
+	Include, Exclude []string
+	// Hidden reads names that start with a dot. Key files are never read.
+	Hidden bool
+	// NoIgnore reads what .gitignore files leave out.
+	NoIgnore bool
+	// FollowLinks follows symbolic links inside folders, wherever they lead.
+	FollowLinks bool
+	// Prune erases the documents under the given roots whose files are gone. It
+	// refuses a root that is missing or empty, as an unmounted drive's is.
+	Prune bool
+
+	// Format overrides detection: text, markdown, code, html, csv, tsv, json,
+	// jsonl, pdf, docx or xlsx.
+	Format string
+	// Encoding overrides detection in files without a BOM, as in "koi8-r".
+	Encoding string
+	// DateOrder reads 03/04/2024 where the file does not show which is the month.
+	// Without it such a date is left unread, with a warning.
+	DateOrder DateOrder
+	// Decimal is '.' or ',', and reads 1,234 where the file does not show its
+	// decimal mark.
+	Decimal rune
+	// PDF reads PDF files, which fail without it. Package ingest/pdf has one.
+	PDF PDFReader
+
+	// ChunkTokens is the most that a chunk of prose holds; 256 if zero. Smaller
+	// chunks match more sharply, and larger ones carry more context. The model's
+	// window always caps it.
+	ChunkTokens int
+	// MaxFileSize is in bytes; 256 MiB if zero.
+	MaxFileSize int64
+	// MaxUnpacked limits what a gzip, zstd, DOCX or XLSX file unpacks to; 512 MiB
+	// if zero.
+	MaxUnpacked int64
+
+	// DryRun, if set, is given each chunk, and nothing is embedded or changed.
+	// The results say what a real run would do.
+	DryRun func(id string, chunk engine.Entry)
+	// OnResult is told of each file, in order. No two of the callbacks run at once.
+	OnResult func(Result)
+	// OnProgress is told how far the run has come, many times a second.
+	OnProgress func(Progress)
+}
+
+// DateOrder is the order of day and month.
+type DateOrder string
+
+// The orders.
+const (
+	DayFirst   DateOrder = "dmy"
+	MonthFirst DateOrder = "mdy"
+)
+
+// PDFReader extracts a PDF's text. It must be safe for concurrent use.
+type PDFReader interface {
+	ReadPDF(ctx context.Context, data []byte) (PDF, error)
+}
+
+// PDF is the text of a PDF file.
+type PDF struct {
+	Pages   []string  // empty for a page with no text
+	Created time.Time // zero if unknown
+}
+
+const (
+	defaultChunkTokens = 256
+	minChunkTokens     = 16
+	defaultMaxFileSize = 256 << 20
+	defaultMaxUnpacked = 512 << 20
+)
+
+var dateOrders = map[DateOrder]cell.Order{"": 0, DayFirst: cell.DayFirst, MonthFirst: cell.MonthFirst}
+
+// Validate reports what a run would refuse in the options, without a store.
+func (o Options) Validate() error {
+	_, knownOrder := dateOrders[o.DateOrder]
+	switch {
+	case o.Format != "" && !slices.Contains(format.Names, o.Format):
+		return fault.Invalid("unknown format %q; use one of %s", o.Format, strings.Join(format.Names, ", "))
+	case !knownOrder:
+		return fault.Invalid("unknown date order %q; use dmy or mdy", o.DateOrder)
+	case o.Decimal != 0 && o.Decimal != '.' && o.Decimal != ',':
+		return fault.Invalid("%q is not a decimal mark; use a point or a comma", o.Decimal)
+	case o.ChunkTokens != 0 && o.ChunkTokens < minChunkTokens:
+		return fault.Invalid("chunks of %d tokens are too small; the least is %d", o.ChunkTokens, minChunkTokens)
+	case o.MaxFileSize < 0 || o.MaxUnpacked < 0:
+		return fault.Invalid("a limit of size cannot be negative")
+	}
+	err := o.rules().Check()
+	if o.Encoding != "" && err == nil {
+		_, err = charset.Named(o.Encoding)
+	}
+	if err != nil {
+		return fault.Invalid("%w", err)
+	}
+	return engine.Entry{Text: "-", Kind: engine.KindChunk, Source: o.Source, Tags: o.Tags, Meta: o.Meta}.Validate()
+}
+
+func (o Options) withDefaults() Options {
+	o.Source = cmp.Or(o.Source, engine.SourceExternal)
+	o.ChunkTokens = cmp.Or(o.ChunkTokens, defaultChunkTokens)
+	o.MaxFileSize = min(cmp.Or(o.MaxFileSize, defaultMaxFileSize), 1<<62)
+	o.MaxUnpacked = cmp.Or(o.MaxUnpacked, defaultMaxUnpacked)
+	return o
+}
+
+func (o Options) rules() walk.Rules {
+	return walk.Rules{
+		Include: o.Include, Exclude: o.Exclude, Hidden: o.Hidden, NoIgnore: o.NoIgnore, FollowLinks: o.FollowLinks,
+	}
+}
+
+func (o Options) reading() format.Options {
+	reading := format.Options{Format: o.Format, Encoding: o.Encoding, MaxUnpacked: o.MaxUnpacked}
+	if o.PDF != nil {
+		reading.PDF = func(ctx context.Context, data []byte) ([]string, time.Time, error) {
+			pdf, err := o.PDF.ReadPDF(ctx, data)
+			return pdf.Pages, pdf.Created, err
+		}
+	}
+	return reading
+}
