@@ -6,9 +6,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"runtime"
 	"slices"
+	"strings"
 	"text/tabwriter"
 	"time"
 
@@ -201,13 +201,15 @@ func lowestCosine(a, b [][]float32) float64 {
 	return lowest
 }
 
-// Write prints the report as a table.
-func (r Report) Write(w io.Writer) error {
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+// String returns the report as a table.
+func (r Report) String() string {
+	var text strings.Builder
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	fmt.Fprintf(table, "%s\n%s, %s kernels; threads: %d; median of %d rounds\n", r.Model, r.System, r.Kernels, r.Threads, r.Rounds)
 	fmt.Fprintf(table, "open and first query: %.1f ms\n\nworkload\ttexts\ttokens\tengine\tms\ttokens/s\tlowest cosine\n", r.OpenMS)
 	for _, x := range r.Results {
 		fmt.Fprintf(table, "%s\t%d\t%d\t%s\t%.2f\t%.0f\t%.4f\n", x.Workload, x.Texts, x.Tokens, x.Engine, x.MS, 1000*float64(x.Tokens)/x.MS, x.Cosine)
 	}
-	return table.Flush()
+	_ = table.Flush() // a Builder takes any write
+	return text.String()
 }

@@ -50,9 +50,8 @@ func TestBesideAPeer(t *testing.T) {
 			t.Errorf("%+v", r)
 		}
 	}
-	var table strings.Builder
-	if err := report.Write(&table); err != nil || strings.Count(table.String(), "peer int8") != 3 {
-		t.Error(table.String(), err)
+	if strings.Count(report.String(), "peer int8") != 3 {
+		t.Error(report)
 	}
 }
 

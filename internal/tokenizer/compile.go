@@ -84,7 +84,7 @@ func (c *compiler) check() error {
 	if len(c.Normalizers) > maxNormalizers {
 		return fmt.Errorf("it has more than %d normalizers", maxNormalizers)
 	}
-	tokens := c.entries[:len(c.entries):len(c.entries)]
+	tokens := c.entries // appending leaves c.entries as it is
 	for _, token := range c.Added {
 		tokens = append(tokens, entry{token.Content, token.ID})
 	}

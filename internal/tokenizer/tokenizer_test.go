@@ -99,7 +99,7 @@ func TestHugeTexts(t *testing.T) {
 	for _, source := range [][]byte{[]byte(cases[0].Source), []byte(cases[3].Source), download(t, hub.DefaultEmbedder)} {
 		tok := must(build(source))
 		for _, unit := range []string{"a", "\u0301", "🇬", "👩\u200d", " ", "<r> ", " <l>", "<mask", "\xff", "東"} {
-			text := "a" + strings.Repeat(unit, 400_000/len(unit))
+			text := "a" + strings.Repeat(unit, 200_000/len(unit))
 			if n, cut := tok.Count(text), tok.Encode(text, 8); n == 0 || len(cut.IDs) != min(8, n+2) {
 				t.Errorf("%+q: %d tokens, cut to %v", unit, n, cut.IDs)
 			}

@@ -3,7 +3,6 @@ package tokenizer
 import (
 	"bytes"
 	"slices"
-	"strings"
 
 	"github.com/memstone/memstone/internal/flat"
 )
@@ -27,30 +26,40 @@ type entry struct {
 	id   int32
 }
 
-// newTrie reorders entries. Of equal texts, the last wins.
+// newTrie sorts the entries a byte at a time, as it makes each level. Of equal
+// texts, the last wins.
 func newTrie(entries []entry) trie {
-	slices.Reverse(entries)
-	slices.SortStableFunc(entries, func(a, b entry) int { return strings.Compare(a.text, b.text) })
-	entries = slices.CompactFunc(entries, func(a, b entry) bool { return a.text == b.text })
-
+	// A key is one more than the entry's next byte, or 0 at its end, and then its index.
+	keys := make([]uint64, len(entries))
+	for i := range keys {
+		keys[i] = uint64(i)
+	}
 	t := trie{labels: []byte{0}}
-	for depth, level := 0, [][]entry{entries}; len(level) > 0; depth++ {
-		var next [][]entry
+	level, next := [][]uint64{keys}, [][]uint64{}
+	for depth := 0; len(level) > 0; depth++ {
 		for _, below := range level {
-			id := int32(noID)
-			if len(below) > 0 && len(below[0].text) == depth {
-				id, below = below[0].id, below[1:]
+			for i, key := range below {
+				below[i] = uint64(uint32(key))
+				if text := entries[uint32(key)].text; depth < len(text) {
+					below[i] |= (uint64(text[depth]) + 1) << 32
+				}
 			}
-			t.ids, t.first = append(t.ids, id), append(t.first, int32(len(t.labels)))
+			slices.Sort(below)
+			t.ids, t.first = append(t.ids, noID), append(t.first, int32(len(t.labels)))
 			for len(below) > 0 {
-				label, n := below[0].text[depth], 1
-				for n < len(below) && below[n].text[depth] == label {
+				label, n := below[0]>>32, 1
+				for n < len(below) && below[n]>>32 == label {
 					n++
 				}
-				t.labels, next, below = append(t.labels, label), append(next, below[:n]), below[n:]
+				if label == 0 {
+					t.ids[len(t.ids)-1] = entries[below[n-1]].id
+				} else {
+					t.labels, next = append(t.labels, byte(label-1)), append(next, below[:n])
+				}
+				below = below[n:]
 			}
 		}
-		level = next
+		level, next = next, level[:0]
 	}
 	t.first = append(t.first, int32(len(t.labels)))
 	return t

@@ -1,13 +1,15 @@
 package tokenizer
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"slices"
 	"strconv"
+	"strings"
+	"unicode/utf8"
 )
 
 // unknownPenalty is how far Unigram scores an unknown character below any piece.
@@ -53,49 +55,57 @@ func (c *compiler) wordPiece(m *modelJSON) error {
 	return nil
 }
 
+// unigram reads a list of [piece, score]. The list is known to be valid JSON, so
+// its strings and numbers are simply picked out in turn, at several times the
+// speed of encoding/json.
 func (c *compiler) unigram(m *modelJSON) error {
-	var vocab [][2]textOrScore
-	if err := json.Unmarshal(m.Vocab, &vocab); err != nil {
-		return fmt.Errorf("its vocabulary: %w", err)
+	for rest := string(m.Vocab); ; {
+		_, after, found := strings.Cut(rest, `"`)
+		if !found {
+			break
+		}
+		text, after, textErr := cutString(after)
+		number, after, _ := strings.Cut(after, "]")
+		score, err := parseScore(strings.Trim(number, ", \t\r\n"))
+		if textErr != nil || err != nil {
+			return fmt.Errorf("entry %d of its vocabulary is not a piece and a score", len(c.scores))
+		}
+		c.entries, c.scores, rest = append(c.entries, entry{text, int32(len(c.scores))}), append(c.scores, score), after
 	}
-	if m.UnknownID == nil || *m.UnknownID < 0 || int(*m.UnknownID) >= len(vocab) {
+	if m.UnknownID == nil || *m.UnknownID < 0 || int(*m.UnknownID) >= len(c.scores) {
 		return errors.New("its vocabulary lacks the unknown token")
-	}
-	c.entries, c.scores = make([]entry, len(vocab)), make([]float64, len(vocab))
-	for id, piece := range vocab {
-		c.entries[id], c.scores[id] = entry{piece[0].text, int32(id)}, piece[1].score
 	}
 	c.Unknown, c.UnknownScore = *m.UnknownID, slices.Min(c.scores)-unknownPenalty
 	return nil
 }
 
-// textOrScore is either half of a Unigram entry.
-type textOrScore struct {
-	text  string
-	score float64
-}
-
-func (v *textOrScore) UnmarshalJSON(data []byte) (err error) {
-	switch {
-	case data[0] != '"':
-		v.score, err = parseScore(data)
-	case bytes.IndexByte(data, '\\') < 0:
-		v.text = string(bytes.ToValidUTF8(data[1:len(data)-1], []byte("\uFFFD")))
-	default:
-		err = json.Unmarshal(data, &v.text)
+// cutString reads a JSON string from just after its opening quote.
+func cutString(source string) (text, rest string, err error) {
+	for i := 0; i < len(source); i++ {
+		switch source[i] {
+		case '\\':
+			i++
+		case '"':
+			if text = source[:i]; strings.Contains(text, `\`) || !utf8.ValidString(text) {
+				var decoded string
+				err = json.Unmarshal([]byte(`"`+text+`"`), &decoded)
+				text = decoded
+			}
+			return text, source[i+1:], err
+		}
 	}
-	return err
+	return "", "", io.ErrUnexpectedEOF
 }
 
 // parseScore rounds as the reference library's JSON parser does: the digits to a
 // float, then a division by a power of ten. That is sometimes a last bit away
 // from the nearest float, and the bit breaks ties between orders of the same
 // pieces, as in a row of dots.
-func parseScore(number []byte) (float64, error) {
-	whole, fraction, _ := bytes.Cut(number, []byte("."))
-	digits, err := strconv.ParseInt(string(whole)+string(fraction), 10, 64)
+func parseScore(number string) (float64, error) {
+	whole, fraction, _ := strings.Cut(number, ".")
+	digits, err := strconv.ParseInt(whole+fraction, 10, 64)
 	if err != nil {
-		return strconv.ParseFloat(string(number), 64)
+		return strconv.ParseFloat(number, 64)
 	}
 	return float64(digits) / math.Pow10(len(fraction)), nil
 }
