@@ -163,7 +163,7 @@ func (v vectorizer) embed(ctx context.Context, req embedRequest) (embedReply, er
 		return embedReply{}, fault.New(ErrUnavailable, "the store's model %s is run by the program that made the store; pass it as Options.Embedder, supply vectors, or search by keyword", req.Model.Name)
 	default:
 		var err error
-		if own, err = v.engine.openAI(v.space); err != nil {
+		if own, err = v.openAI(); err != nil {
 			return embedReply{}, err
 		}
 	}
@@ -178,9 +178,13 @@ var embedOp = newOp("embed", func(c *core, ctx context.Context, _ caller, req em
 	return embedWith(ctx, e, req)
 })
 
-func (e *Engine) openAI(space store.Space) (embed.Embedder, error) {
+func (v vectorizer) openAI() (embed.Embedder, error) {
+	e, space, given := v.engine, v.space, givenBaseURL(v.engine.options.BaseURL)
+	if v.choice != nil && v.choice.space.BaseURL != defaultBaseURL {
+		given = v.choice.space.BaseURL
+	}
 	// A key that is meant for one server must not be sent to another.
-	if given := givenBaseURL(e.options.BaseURL); space.BaseURL == "" || given != "" && given != space.BaseURL {
+	if space.BaseURL == "" || given != "" && given != space.BaseURL {
 		return nil, fault.New(ErrWrongModel, "the store sends text only to its own base URL (%q), and the one given here differs; unset OPENAI_BASE_URL, or move the store with `memstone config set base_url URL`", space.BaseURL)
 	}
 	e.mu.Lock()

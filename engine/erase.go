@@ -66,7 +66,7 @@ func (s *Scope) Erase(ctx context.Context, e Erasure) (Receipt, error) {
 	if req.IDs, err = parseIDs(e.IDs); err == nil && e.Filter != nil {
 		req.Selection = new(selection)
 		*req.Selection, err = e.Filter.selection()
-		if everything, _ := (Filter{}).selection(); err == nil && e.Filter.selectsAll(everything.Filter) {
+		if err == nil && req.Selection.selectsAll() {
 			err = fault.Invalid("the filter is empty; to erase the whole scope, say so")
 		}
 	}
@@ -79,12 +79,9 @@ func (s *Scope) Erase(ctx context.Context, e Erasure) (Receipt, error) {
 	return eraseOp.on(ctx, s, req)
 }
 
-func (f Filter) selectsAll(everything store.Filter) bool {
-	sel, _ := f.selection()
-	if len(sel.Filter.Tags) == 0 {
-		sel.Filter.Tags = nil
-	}
-	return reflect.DeepEqual(sel.Filter, everything)
+func (s selection) selectsAll() bool {
+	everything, _ := Filter{}.selection()
+	return reflect.DeepEqual(s.Filter, everything.Filter)
 }
 
 type eraseRequest struct {
@@ -165,57 +162,4 @@ func (c *core) carryOut(ctx context.Context, p *plan, entry store.Erasure) error
 func nameHash(s *store.Settings, scope, document string) string {
 	h := s.Hash("erased\x00" + scope + "\x00" + document)
 	return hex.EncodeToString(h[:])
-}
-
-// SetRetention erases each of the scope's memories this long after it was written.
-// 0 keeps them for good.
-func (s *Scope) SetRetention(ctx context.Context, period time.Duration) error {
-	if period < 0 {
-		return fault.Invalid("the retention period %v is negative", period)
-	}
-	_, err := retainOp.on(ctx, s, max(period.Microseconds(), min(int64(period), 1)))
-	return err
-}
-
-var retainOp = newOp("retain", func(c *core, ctx context.Context, who caller, period int64) (nothing, error) {
-	if err := who.mayAdminister("set a retention period"); err != nil {
-		return nothing{}, err
-	}
-	// What has expired under the old period must not come back under the new.
-	if _, err := c.sweep(ctx, who, nothing{}); err != nil {
-		return nothing{}, err
-	}
-	return durably(ctx, c, who, func(t *txn) (nothing, error) {
-		t.changes.Seq++
-		t.changes.Retention = &period
-		return nothing{}, nil
-	})
-})
-
-// Sweep erases what has expired, and returns how many memories that was. A store
-// also sweeps itself when it is opened and once a minute.
-func (e *Engine) Sweep(ctx context.Context) (int, error) { return sweepOp.whole(ctx, e, nothing{}) }
-
-var sweepOp = newOp("sweep", (*core).sweep)
-
-// sweep logs nothing, since a restored backup expires by itself.
-func (c *core) sweep(ctx context.Context, who caller, _ nothing) (swept int, err error) {
-	expired, err := c.backend.Expired(ctx, who.now())
-	for scope, ids := range expired {
-		err = cmp.Or(err, c.update(ctx, who.in(scope), func(t *txn) error {
-			for _, id := range ids {
-				// A duplicate may have given it a longer life since.
-				r, err := t.get(id)
-				if r != nil && t.expired(r) {
-					swept++
-					err = t.erase(r)
-				}
-				if err != nil {
-					return err
-				}
-			}
-			return nil
-		}))
-	}
-	return swept, cmp.Or(err, c.backend.Purge(ctx))
 }

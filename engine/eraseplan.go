@@ -93,7 +93,7 @@ func (p *plan) choose(ctx context.Context, req eraseRequest, entry *store.Erasur
 		return p.chooseScopes(ctx, req.Recursive, settings, entry)
 	case req.Selection != nil:
 		f := req.Selection.Filter
-		f.Validity = store.Any
+		f.Validity, f.Forbid = store.Any, 0
 		return p.scan(ctx, who, f, func(v view, records []*record.Record) error { return p.takeVersions(v, records, req.Only) })
 	}
 	for _, id := range req.Documents {

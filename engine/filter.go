@@ -93,7 +93,7 @@ func optionalTime(t time.Time) *int64 {
 
 func (f Filter) selection() (selection, error) {
 	out := store.Filter{
-		Tags: f.Tags, Speaker: f.Speaker, Session: f.Session, Document: f.Document,
+		Speaker: f.Speaker, Session: f.Session, Document: f.Document,
 		From: optionalTime(f.From), To: optionalTime(f.To), Forbid: record.Staged,
 	}
 	if f.Pinned {
@@ -109,7 +109,7 @@ func (f Filter) selection() (selection, error) {
 		checkCount("conditions", len(f.Where), maxFields), checkCount("tags", len(f.Tags), maxTags),
 	)
 	for _, tag := range f.Tags {
-		err = cmp.Or(err, checkName("a tag", tag, maxTag))
+		out.Tags, err = append(out.Tags, tag), cmp.Or(err, checkName("a tag", tag, maxTag))
 	}
 	for _, kind := range f.Kinds {
 		out.Kinds, err = append(out.Kinds, string(kind)), cmp.Or(err, checkKind(string(kind)))
