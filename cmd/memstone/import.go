@@ -1,0 +1,77 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+	"github.com/spf13/cobra"
+
+	"github.com/memstone/memstone/engine"
+)
+
+func init() { register(importCommand) }
+
+// importFolder is set by markdown.go.
+var importFolder func(ctx context.Context, a *app, dir string) error
+
+func importCommand(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use:   "import FILE",
+		Short: "Read an export back, keeping scopes, ids, times and history; - is stdin",
+		Example: `  memstone import memory.jsonl.zst --store ./copy
+  memstone import ./memory   # a Markdown export, or a Claude Code memory folder`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if info, err := os.Stat(args[0]); err == nil && info.IsDir() {
+				return importFolder(cmd.Context(), a, args[0])
+			}
+			return a.withInput(args[0], func(in io.Reader) error {
+				unpacked, err := unpack(in)
+				if err != nil {
+					return err
+				}
+				defer unpacked.Close()
+				return a.withEngine(cmd.Context(), a.creating(), func(e *engine.Engine) error { return a.importLines(cmd.Context(), e, unpacked) })
+			})
+		},
+	}
+}
+
+func (a *app) importLines(ctx context.Context, e *engine.Engine, in io.Reader) error {
+	r, err := e.Import(ctx, in)
+	for _, problem := range r.Errors {
+		a.errorf("%s", problem)
+	}
+	if err != nil && r.Imported+r.Skipped+r.Failed == 0 {
+		return err
+	}
+	if r.Failed > 0 {
+		err = cmp.Or(err, errReported)
+	}
+	return cmp.Or(emit(a, r, func() string {
+		return fmt.Sprintf("imported %d (%d embedded again), already there %d, failed %d", r.Imported, r.Embedded, r.Skipped, r.Failed)
+	}), err)
+}
+
+// unpack decompresses zstd and gzip, known by their first bytes.
+func unpack(r io.Reader) (io.ReadCloser, error) {
+	in := bufio.NewReader(r)
+	switch magic, _ := in.Peek(4); {
+	case bytes.Equal(magic, []byte{0x28, 0xb5, 0x2f, 0xfd}):
+		packed, err := zstd.NewReader(in, zstd.WithDecoderMaxWindow(128<<20))
+		if err != nil {
+			return nil, err
+		}
+		return packed.IOReadCloser(), nil
+	case bytes.HasPrefix(magic, []byte{0x1f, 0x8b}):
+		return gzip.NewReader(in)
+	}
+	return io.NopCloser(in), nil
+}
