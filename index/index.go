@@ -7,6 +7,7 @@ package index
 
 import (
 	"cmp"
+	"math"
 
 	"github.com/memstone/memstone/index/internal/bm25"
 	"github.com/memstone/memstone/index/internal/dense"
@@ -55,8 +56,9 @@ func (o HNSWOptions) kind(policy dense.Policy) Kind {
 		Policy:    policy,
 		Links:     links,
 		BuildBeam: min(max(cmp.Or(max(o.EfConstruction, 0), 100), links), 4096),
-		Beam:      max(int(24*effort), 1),
-		Slack:     float32(0.1 * effort),
+		Beam:      max(int(16*effort), 1),
+		Slack:     float32(0.05 * math.Sqrt(effort)),
+		Doubt:     float32(0.22 / effort),
 		GraphAt:   8192,
 	}
 }

@@ -48,6 +48,7 @@ type Kind struct {
 	BuildBeam int     // candidates for those links
 	Beam      int     // the fewest results that a walk keeps
 	Slack     float32 // how far past the last of them it looks, as a share of that one's distance
+	Doubt     float32 // the most that a finished walk may have; see walker.doubt
 	GraphAt   int     // vectors at which Auto builds its graph
 }
 

@@ -20,6 +20,7 @@ type builder struct {
 	candidates []top.Key
 	chosen     []uint32
 	rest       []uint32
+	dropped    []uint32 // nodes whose way in was thinned out of a row
 }
 
 // plan is what a round has learnt about one new vector.
@@ -64,9 +65,28 @@ func (x *Index) link(g *graph, slots []uint32) {
 		each(builders, len(round), func(b *builder, i int) { b.linkOut(&plans[i], plans) })
 		back := settle(g, plans)
 		each(builders, len(back), func(b *builder, i int) { b.linkBack(back[i]) })
+		anchorDropped(builders)
 		for _, b := range builders {
 			b.release()
 		}
+	}
+}
+
+// anchorDropped looks after the nodes that have lost a link in this round.
+func anchorDropped(builders []*builder) {
+	each(builders, len(builders), func(_ *builder, i int) {
+		b := builders[i]
+		b.dropped = slices.DeleteFunc(b.dropped, func(node uint32) bool {
+			return !b.x.live(node) && b.g.twin[node] == none || b.g.anchored(node, anchors)
+		})
+	})
+	var loose []uint32
+	for _, b := range builders {
+		loose = append(loose, b.dropped...)
+	}
+	slices.Sort(loose)
+	for _, node := range loose {
+		builders[0].g.anchor(node)
 	}
 }
 
@@ -99,7 +119,7 @@ func (b *builder) nearest(slot uint32) [][]top.Key {
 		if level > b.g.level(b.g.entry) {
 			continue
 		}
-		b.begin(liveNodes, b.x.kind.BuildBeam, T.BuildSlack)
+		b.begin(liveNodes, b.x.kind.BuildBeam, 0)
 		b.explore(level, math.MaxInt)
 		b.reseed()
 		found[level] = slices.DeleteFunc(slices.Clone(b.seeds), func(k top.Key) bool { return k.Of() == slot || !b.x.live(k.Of()) })
@@ -168,6 +188,11 @@ func (b *builder) linkBack(edges []edge) {
 	if degree := b.g.links.Stride(); len(links) > degree {
 		b.rank(node, links)
 		links = b.choose(nil, degree)
+		for _, old := range b.slots {
+			if level == 0 && !slices.Contains(links, old) {
+				b.dropped = append(b.dropped, old)
+			}
+		}
 	}
 	b.g.set(node, level, links)
 }
@@ -198,7 +223,7 @@ func (b *builder) choose(have []uint32, limit int) []uint32 {
 		n := 0
 		for i, score := range b.score(rest) {
 			keys[n], rest[n] = keys[i], rest[i]
-			if float32(T.Alpha*(1-score)) >= 1-keys[i].Score() {
+			if score <= keys[i].Score() {
 				n++
 			}
 		}

@@ -19,10 +19,12 @@ func (m *marks) reset(n int) {
 
 // add reports whether i is new.
 func (m *marks) add(i uint32) bool {
-	if m.words[i>>6]&(1<<(i&63)) != 0 {
+	if m.has(i) {
 		return false
 	}
 	m.words[i>>6] |= 1 << (i & 63)
 	m.list = append(m.list, i)
 	return true
 }
+
+func (m *marks) has(i uint32) bool { return m.words[i>>6]&(1<<(i&63)) != 0 }

@@ -125,6 +125,9 @@ func picked[T any](values []T, order []uint32) []T {
 	return out
 }
 
+// patch is about how many neighbouring nodes are saved side by side.
+const patch = 256
+
 // order returns the live slots as they should lie in memory: by id for a scan,
 // and for a graph in patches of neighbours, so that a walk touches few pages.
 // A node's twins come straight after it.
@@ -156,9 +159,8 @@ func (x *Index) order() []uint32 {
 	for seed := range uint32(x.used) {
 		start := len(order)
 		place(seed)
-		for i := start; i < len(order) && len(order)-start < T.Blob; i++ {
-			links := g.neighbours(order[i], 0)
-			for _, link := range links {
+		for i := start; i < len(order) && len(order)-start < patch; i++ {
+			for _, link := range g.neighbours(order[i], 0) {
 				place(link)
 			}
 		}

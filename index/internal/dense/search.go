@@ -50,14 +50,11 @@ func (w *walker) searchGraph(dst []match.Hit, k, matches int) []match.Hit {
 	if expectedVisits(beam, share) <= budget {
 		w.descend(0)
 		// A wide beam already looks far past the first few results.
-		w.begin(allowedIDs, beam, kind.Slack*float32(math.Sqrt(float64(kind.Beam)/float64(beam))))
-		if w.explore(0, budget) {
+		w.begin(allowedIDs, beam, kind.Slack*float32(max(kind.Beam, judged))/float32(max(beam, judged)))
+		if w.explore(0, budget) && w.widen(budget) {
 			return w.finish(dst, k)
 		}
 	}
-	if T.On {
-		T.Scans++
-	} //TUNE
 	if share < 0.5 {
 		return dst
 	}
@@ -124,7 +121,7 @@ func (w *walker) scanSlots() {
 	w.slots, w.ids = w.slots[:0], w.ids[:0]
 	for slot := range w.x.owner {
 		id := atomic.LoadUint32(&w.x.owner[slot])
-		if id != none && (w.allow == nil || w.allow.Has(id)) {
+		if w.admits(id) {
 			w.slots, w.ids = append(w.slots, uint32(slot)), append(w.ids, id)
 		}
 		if len(w.slots) == scanBatch {

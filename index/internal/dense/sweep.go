@@ -153,9 +153,12 @@ func (b *builder) mend(node uint32, level int) {
 	mended := b.choose(kept, len(links))
 	g.set(node, level, mended)
 	for _, link := range mended[len(kept):] {
-		if back := g.neighbours(link, level); len(back) < len(g.row(link, level)) && !slices.Contains(back, node) {
-			atomic.StoreUint32(&g.row(link, level)[len(back)], node)
+		if !slices.Contains(g.row(link, level), node) {
+			g.addLink(link, node, level)
 		}
+	}
+	if level == 0 {
+		g.anchor(node)
 	}
 }
 
@@ -167,12 +170,10 @@ func (b *builder) dropCovered(links []uint32, n int) {
 	b.candidates = slices.DeleteFunc(b.candidates[:min(n, len(b.candidates))], func(c top.Key) bool {
 		b.aimAt(c.Of())
 		for i, score := range b.score(links) {
-			if b.parts[i] >= c.Score() && covers(score, c.Score()) {
+			if b.parts[i] >= c.Score() && score > c.Score() {
 				return true
 			}
 		}
 		return false
 	})
 }
-
-func covers(toLink, toNode float32) bool { return float32(T.Alpha*(1-toLink)) < 1-toNode }

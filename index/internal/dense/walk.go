@@ -11,7 +11,14 @@ import (
 	"github.com/memstone/memstone/internal/vec"
 )
 
-const lowest = -math.MaxFloat32
+const (
+	lowest = -math.MaxFloat32
+
+	// On the upper levels a little slack finds the right cluster far more cheaply
+	// than level 0 could, where each wrong one must be exhausted first.
+	descentSlack  = 0.03
+	descentBudget = 2000
+)
 
 // goal is what a walk collects.
 type goal int
@@ -40,6 +47,10 @@ type walker struct {
 	bound    float32 // a node below this is not worth expanding
 	frontier top.Heap
 	visited  marks
+	scored   []float32 // the scores of visited.list
+	expanded []top.Key
+	closed   marks     // scratch for the nodes of expanded
+	leaders  top.Beam  // scratch for the best of them
 	counted  marks     // ids with a place in the beam
 	kept     []top.Key // ids that came within margin of the floor
 
@@ -95,8 +106,8 @@ func (w *walker) descend(to int) {
 	w.slots = append(w.slots[:0], entry)
 	w.seeds = append(w.seeds, top.MakeKey(w.score(w.slots)[0], entry))
 	for level := w.g.level(entry); level > to; level-- {
-		w.begin(anyNodes, T.UpBeam, T.UpSlack)
-		w.explore(level, T.UpBudget)
+		w.begin(anyNodes, 1, descentSlack)
+		w.explore(level, descentBudget)
 		w.reseed()
 	}
 }
@@ -112,33 +123,38 @@ func (w *walker) reseed() {
 // returns false, rather than score more than budget nodes.
 func (w *walker) explore(level, budget int) bool {
 	w.visited.reset(len(w.g.twin))
-	w.frontier = w.frontier[:0]
+	w.frontier, w.expanded, w.scored = w.frontier[:0], w.expanded[:0], w.scored[:0]
 	for _, seed := range w.seeds {
 		w.visited.add(seed.Of())
+		w.scored = append(w.scored, seed.Score())
 		w.frontier.Push(seed)
 		w.offer(seed.Of(), seed.Score())
 	}
-	if T.On {
-		defer func() { T.Evals += len(w.visited.list) }()
-	} //TUNE
-	for len(w.frontier) > 0 && w.frontier[0].Score() >= w.bound {
-		if len(w.visited.list) > budget {
+	return w.expand(level, budget)
+}
+
+// expand goes on until no node of the frontier is within the bound.
+func (w *walker) expand(level, budget int) bool {
+	for w.promising() {
+		known := len(w.visited.list)
+		if known > budget {
 			return false
 		}
-		if T.On {
-			T.Hops++
-		} //TUNE
-		known := len(w.visited.list)
-		for more := true; more; {
-			w.visit(w.g.row(w.frontier.Pop().Of(), level))
-			more = len(w.visited.list)-known < T.Batch && len(w.frontier) > 0 && w.frontier[0].Score() >= w.bound
+		// Late in a walk a node has few new links, too few to keep memory busy.
+		for len(w.visited.list)-known < 8 && w.promising() {
+			node := w.frontier.Pop()
+			w.expanded = append(w.expanded, node)
+			w.visit(w.g.row(node.Of(), level))
 		}
+		w.prefetchNext(level)
 		fresh := w.visited.list[known:]
-		for i, score := range w.score(fresh) {
+		w.scored = slices.Grow(w.scored, len(fresh))[:known+len(fresh)]
+		vec.Dots(w.code, w.scale, &w.x.coarse, w.x.scale, fresh, w.scored[known:])
+		for i, score := range w.scored[known:] {
 			if score >= w.bound {
 				w.frontier.Push(top.MakeKey(score, fresh[i]))
-				if level == 0 {
-					vec.Prefetch(&w.g.links.Row(fresh[i])[0])
+				if w.frontier[0].Of() == fresh[i] {
+					w.prefetchNext(level)
 				}
 			}
 			if score >= w.floor-w.margin {
@@ -148,6 +164,15 @@ func (w *walker) explore(level, budget int) bool {
 	}
 	return true
 }
+
+// prefetchNext starts loading the links of the node that is next as things stand.
+func (w *walker) prefetchNext(level int) {
+	if level == 0 && len(w.frontier) > 0 {
+		vec.Prefetch(&w.g.links.Row(w.frontier[0].Of())[0])
+	}
+}
+
+func (w *walker) promising() bool { return len(w.frontier) > 0 && w.frontier[0].Score() >= w.bound }
 
 // visit marks the nodes in a row of links, which lists those that were new.
 // Whether one is new cannot be predicted, so the loop does not branch on it.
@@ -180,7 +205,7 @@ func (w *walker) offer(node uint32, score float32) {
 	placed := false
 	for slot := node; slot != none; slot = atomic.LoadUint32(&w.g.twin[slot]) {
 		id := atomic.LoadUint32(&w.x.owner[slot])
-		if id == none || w.allow != nil && !w.allow.Has(id) {
+		if !w.admits(id) {
 			continue
 		}
 		if placed {
@@ -214,11 +239,3 @@ func (w *walker) enter(k top.Key) {
 		w.bound = w.floor - float32(w.slack*max(1-w.floor, 0))
 	}
 }
-
-// TUNE
-var T = struct {
-	On                                         bool
-	Batch                                      int
-	UpBeam, UpBudget, Evals, Hops, Blob, Scans int
-	UpSlack, Alpha, BuildSlack                 float32
-}{UpBeam: 1, UpBudget: 2000, UpSlack: 0.05, Alpha: 1, Blob: 256, Batch: 8}
