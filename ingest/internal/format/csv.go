@@ -2,6 +2,7 @@ package format
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -44,10 +45,16 @@ func (in *Input) csv() error {
 	if err != nil {
 		return err
 	}
+	if len(bytes.TrimSpace(sample)) == 0 && len(sample) < maxBlock {
+		return nil
+	}
 	d, _ := findDialect(string(sample))
 	var opts table.Options
-	if d.separator == ',' {
+	switch d.separator {
+	case ',':
 		opts.Decimal = '.'
+	case 0:
+		in.w.Note("no comma, semicolon, tab or bar separates its fields, so it is read as one column")
 	}
 	rows := func(yield func(table.Row) error) error {
 		return in.decoded(func(r io.Reader) error { return d.read(r, yield) })

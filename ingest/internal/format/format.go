@@ -81,6 +81,7 @@ type Input struct {
 	packing []packing
 	head    []byte // unpacked
 	charset charset.Charset
+	mended  []byte // the text, if it had to be mended
 
 	ctx context.Context // of Read
 	w   *doc.Writer
@@ -115,7 +116,7 @@ func (in *Input) recognise(named string) (string, error) {
 	case office && starts(officeMagic):
 		return "", errors.New("it needs a password or is in the old binary format; save a copy without a password as " + strings.ToUpper(named))
 	case office:
-		return "", fmt.Errorf("it is truncated or is not a %s file", strings.ToUpper(named))
+		return "", fmt.Errorf("it is truncated or is not in %s format", strings.ToUpper(named))
 	case named == "unread":
 		return "", doc.Skip("a format that is not read; save it as DOCX, XLSX, PDF or text")
 	case named == "image" || charset.Binary(in.head, named != ""):
@@ -214,6 +215,9 @@ func (in *Input) detectCharset() (err error) {
 
 // decoded calls read with the text from its start.
 func (in *Input) decoded(read func(io.Reader) error) error {
+	if in.mended != nil {
+		return read(bytes.NewReader(in.mended))
+	}
 	return in.raw(func(r io.Reader) error { return read(in.charset.Decode(r)) })
 }
 

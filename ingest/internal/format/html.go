@@ -2,6 +2,7 @@ package format
 
 import (
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -73,10 +74,8 @@ func (in *Input) mainText(root *html.Node) []*html.Node {
 	if all > 1000 && all*2 > len(textOf(root)) { // not a page of bookmarks
 		pruneMenus(root)
 	}
-	for n := range root.Descendants() {
-		if (n.DataAtom == atom.Main || attribute(n, "role") == "main") && proseIn(n)*2 > all {
-			return withTitle(root, n)
-		}
+	if marked := markedContent(root, all); marked != nil {
+		return withTitle(root, marked)
 	}
 	if err != nil || article.Node == nil {
 		return []*html.Node{root}
@@ -86,6 +85,20 @@ func (in *Input) mainText(root *html.Node) []*html.Node {
 		return []*html.Node{root}
 	}
 	return withTitle(root, article.Node)
+}
+
+// markedContent returns the page's only article, or else its main part, if that
+// has most of the page's prose.
+func markedContent(root *html.Node, prose int) *html.Node {
+	if article := find(root, atom.Article); count(root, atom.Article) == 1 && proseIn(article)*3 > prose*2 {
+		return article
+	}
+	for n := range root.Descendants() {
+		if (is(n, atom.Main) || attribute(n, "role") == "main") && proseIn(n)*2 > prose {
+			return n
+		}
+	}
+	return nil
 }
 
 // withTitle puts the page's first heading before content that lacks it.
@@ -102,7 +115,8 @@ var (
 		atom.Nav, atom.Button, atom.Select, atom.Dialog,
 	}
 	furnitureRoles = []string{"navigation", "banner", "contentinfo", "search", "menu", "menubar", "dialog", "complementary"}
-	furnitureNames = []string{"nav", "navbar", "navigation", "menu", "sidebar", "footer", "breadcrumb", "breadcrumbs", "cookie-banner", "noprint"}
+	menuName       = regexp.MustCompile(`(?:^|[ _-])(?:nav|navbar|navigation|menu|sidebar|footer|breadcrumbs?|share|social|related)(?: |$)`)
+	noticeName     = regexp.MustCompile(`(?:^| )(?:ads?|advert\w*|cookie[_-]?(?:banner|bar|consent|notice))(?: |$)`)
 )
 
 // prune removes what is never shown, and the furniture around the content.
@@ -134,12 +148,18 @@ func pruneMenus(n *html.Node) {
 }
 
 func isFurniture(n *html.Node) bool {
-	names := strings.Fields(attribute(n, "class") + " " + attribute(n, "id"))
-	marked := n.DataAtom == atom.Footer || n.DataAtom == atom.Aside || n.DataAtom == atom.Header && find(n, atom.A) != nil ||
-		n.DataAtom != atom.Body && n.DataAtom != atom.Html && slices.ContainsFunc(names, func(s string) bool { return slices.Contains(furnitureNames, s) })
-	// A name is weak proof: a restaurant's "menu" is its content.
-	named := n.DataAtom != atom.Footer && n.DataAtom != atom.Aside
-	return marked && find(n, atom.H1) == nil && find(n, atom.Main) == nil && (!named || find(n, atom.A) != nil && proseIn(n) < 300)
+	names := attribute(n, "class") + " " + attribute(n, "id")
+	var marked bool
+	switch {
+	case is(n, atom.Footer) || is(n, atom.Aside):
+		marked = true
+	case is(n, atom.Body) || is(n, atom.Html):
+	case noticeName.MatchString(names):
+		marked = proseIn(n) < 600
+	case is(n, atom.Header) || menuName.MatchString(names):
+		marked = find(n, atom.A) != nil && proseIn(n) < 300 // a restaurant's "menu" is its content
+	}
+	return marked && find(n, atom.H1) == nil && find(n, atom.Main) == nil
 }
 
 // proseIn counts the bytes of text outside links.

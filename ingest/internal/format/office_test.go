@@ -84,12 +84,17 @@ func TestXLSX(t *testing.T) {
 		_, err := f.NewSheet("Sheet2")
 		must(err)
 		must(f.SetSheetRow("Sheet2", "A1", &[]any{1, 2}))
+		_, err = f.NewSheet("About")
+		must(err)
+		must(f.SetSheetCol("About", "A1", &[]any{"Made for the trip", "Ask Ana"}))
 		data, err := f.WriteToBuffer()
 		must(err)
 		check(t, map[string]sample{"workbook": {"a.xlsx", data.String(), `[Trip] @2025-01-02 Costs
 			[Trip] @2024-03-04 09:30:00 When: 2024-03-04 09:30:00; Place: Café bar; Sum: 1.234; Tax: 7%; Zip: 00501; Paid: true {Sum=1.234} {Tax=7}
 			@2025-01-02 Sheet2
-			@2025-01-02 A: 1; B: 2 {A=1} {B=2}`, "no saved result"}})
+			@2025-01-02 A: 1; B: 2 {A=1} {B=2}
+			[About] @2025-01-02 Made for the trip
+			[About] @2025-01-02 Ask Ana`, "no saved result"}})
 		if p := read(t, "a.xlsx", data.String()).blocks[1].Place; p.Sheet != "Trip" || p.Row != 4 {
 			t.Errorf("the place is %+v", p)
 		}

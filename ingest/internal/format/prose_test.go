@@ -71,7 +71,7 @@ func TestHeadingsAreThoseOfAFullParser(t *testing.T) {
 func TestHTML(t *testing.T) {
 	check(t, map[string]sample{
 		"furniture": {"a.html", `<title>T</title><script>x()</script><nav>Home</nav><header><a href=/>Site</a></header>
-			<h1>A</h1><!-- no --><p>sp<b>l</b>it &amp; <a href=u>linked</a><br>next</p><p hidden>no</p><ul><li><p>one</ul><footer>Legal</footer>`,
+			<h1>A</h1><!-- no --><p>sp<b>l</b>it &amp; <a href=u>linked</a><br>next</p><p hidden>no</p><ul><li><p>one</ul><div class="cookie-banner">We use cookies</div><footer>Legal</footer>`,
 			"[A] A\n[A] split & linked⏎next\n[A] - one", ""},
 		"date and title": {"a.html", `<title>T</title><meta property="article:published_time" content="2024-03-05"><p>x`, "[T] @2024-03-05 T\n[T] @2024-03-05 x", ""},
 		"declared":       {"a.html", "<meta charset=iso-8859-2><p>\xb3\xf3d\xbc", "łódź", ""},

@@ -102,6 +102,8 @@ func TestJSON(t *testing.T) {
 		"a bad line":      {"a.jsonl", first + "\n" + second + "\n{\"cut", rows + "\n{\"cut", "line 3"},
 		"object":          {"a.json", `{"port":80,"db":{"host":"h"},"items":[{"n":1}]}`, "db.host: h\n[items] n: 1 {n=1}\nport: 80", ""},
 		"comments":        {"a.json", "{\n// why\n\"a\": 1}", "{⏎// why⏎\"a\": 1}", "not valid JSON"},
+		"slips":           {"a.json", "```json\n[{\"a\":NaN,\"b\":\"NaN,]\",},]\n```\n", "a: NaN; b: NaN,]", ""},
+		"slips in a line": {"a.jsonl", `{"a":-Infinity,}`, "a: -Infinity", ""},
 		"not a chat":      {"a.jsonl", `{"role":"admin","content":"x"}`, "content: x; role: admin", ""},
 		"empty":           {"a.json", "", "", ""},
 	})

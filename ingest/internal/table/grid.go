@@ -68,6 +68,7 @@ type grid struct {
 	names  map[int]string
 	last   Row  // the latest row of data under this header
 	dated  bool // it had a date
+	prose  bool // the sheet is a column of sentences
 }
 
 func (g *grid) add(r Row) error {
@@ -122,6 +123,8 @@ func (g *grid) settle() error {
 	switch {
 	case another && (at != 0 || len(head) < 2 || !hasValue(head[1])):
 		at = -1 // it was only an odd row of the same table
+	case !g.headed && isText(head):
+		g.names, g.prose, at = map[int]string{}, true, -1
 	case at < 0:
 		g.names = map[int]string{}
 		g.w.Note("%shas no header row, so its columns are named A, B, C and so on", sheetOf(head[0], "the table "))
@@ -181,6 +184,9 @@ func (g *grid) aside(r Row) error {
 }
 
 func (g *grid) body(r Row) error {
+	if g.prose {
+		return g.aside(r)
+	}
 	if sameText(r, g.header) {
 		return nil // repeated on each page, or where two exports were joined
 	}

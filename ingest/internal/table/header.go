@@ -121,6 +121,12 @@ func headerAfterGap(rows []Row) bool {
 	return false
 }
 
+// isText reports whether a sheet holds lines of text rather than a table.
+func isText(rows []Row) bool {
+	return rows[0].Place.Sheet != "" && len(strings.Fields(rows[0].Cells[0].Text)) > 2 &&
+		!slices.ContainsFunc(rows, func(r Row) bool { return len(r.Cells) > 1 || hasValue(r) })
+}
+
 // isUnits reports whether r, under a header, only has short words above numbers.
 func isUnits(r, next Row) bool {
 	return !slices.ContainsFunc(r.Cells, func(c Cell) bool {
