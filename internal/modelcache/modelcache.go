@@ -4,6 +4,7 @@
 package modelcache
 
 import (
+	"bytes"
 	"context"
 	"crypto/sha256"
 	"encoding/binary"
@@ -18,8 +19,11 @@ import (
 
 type key [16]byte
 
-// An entry in the file is a key, a count and as many float32s.
-const headerSize = len(key{}) + 4
+// After the magic, each entry is a key, a count and as many float32s.
+const (
+	magic      = "memstone model cache 1\n"
+	headerSize = len(key{}) + 4
+)
 
 // Cache is an open file of answers. It is safe for concurrent use.
 type Cache struct {
@@ -36,7 +40,15 @@ func Open(path string) (*Cache, error) {
 		return nil, err
 	}
 	c := &Cache{known: map[key][]float32{}}
-	rest := data
+	rest, ours := bytes.CutPrefix(data, []byte(magic))
+	if len(data) == 0 {
+		err = os.WriteFile(path, []byte(magic), 0o600)
+	} else if !ours {
+		err = fmt.Errorf("%s is not a cache of model answers; name a new file", path)
+	}
+	if err != nil {
+		return nil, err
+	}
 	for len(rest) >= headerSize {
 		n := int64(binary.LittleEndian.Uint32(rest[len(key{}):]))
 		if n*4 > int64(len(rest)-headerSize) {
@@ -98,16 +110,11 @@ func (c *Cache) answer(question string, texts []string, ask func([]string) ([][]
 type Embedder struct {
 	embed.Embedder
 	Cache *Cache
-	// Queries caches queries as well as passages, which hides their latency.
-	Queries bool
 }
 
 // Embed implements embed.Embedder.
 func (e Embedder) Embed(ctx context.Context, purpose embed.Purpose, texts []string) ([][]float32, error) {
 	ask := func(texts []string) ([][]float32, error) { return e.Embedder.Embed(ctx, purpose, texts) }
-	if purpose == embed.Query && !e.Queries {
-		return ask(texts)
-	}
 	model := e.Model()
 	return e.Cache.answer(fmt.Sprint(model.Name, "\x00", model.Revision, "\x00", purpose), texts, ask)
 }

@@ -69,7 +69,7 @@ const centreSample = 12
 // any question that names someone.
 func (k *ranker) centre() error {
 	others := slices.DeleteFunc(slices.Clone(k.pool), func(c *candidate) bool { return c.searched })
-	if k.req.Vector == nil || len(others) < centreSample {
+	if !k.tuning.centre || k.req.Vector == nil || len(others) < centreSample {
 		return nil
 	}
 	sample := make([]*candidate, centreSample)
@@ -95,6 +95,17 @@ func (k *ranker) centre() error {
 	}
 	if addScaled(centred, common, -dot(centred, common)); !normalize(centred) {
 		return nil
+	}
+	found, err := k.Nearest(centred, k.depth, &k.req.Filter)
+	if err != nil {
+		return err
+	}
+	var refs []store.Ref
+	for _, f := range found {
+		refs = append(refs, f.Ref)
+	}
+	if err := k.add(refs, true); err != nil {
+		return err
 	}
 	described, err := k.Describe(refsOf(k.pool), centred, store.Keywords{})
 	for i, d := range described {
@@ -137,8 +148,7 @@ func (k *ranker) contextSignals() {
 	}
 	for _, c := range k.pool {
 		s := &c.signals
-		s[nearMeaning], s[session] = s[meaning], c.own
-		s[reply], s[personal], s[names] = c.own, 1, 1
+		s[session], s[personal], s[names], s[statement] = c.own, 1, 1, 1
 		if c.isTurn() {
 			s[session] = sessions[c.Thread]
 			k.borrow(c)
@@ -152,7 +162,6 @@ func (k *ranker) borrow(c *candidate) {
 	var bonds [maxTerms]float32 // for each term, the closest turn that holds it
 	var held uint64
 	visit := func(n *candidate, bond float64) {
-		s[nearMeaning] = max(s[nearMeaning], bond*n.signals[meaning])
 		for m := n.Matched &^ c.Matched; m != 0; m &= m - 1 {
 			i := bits.TrailingZeros64(m)
 			bonds[i], held = max(bonds[i], float32(bond)), held|1<<i

@@ -71,6 +71,7 @@ func (k *ranker) add(refs []store.Ref, searched bool) error {
 	for i, ref := range fresh {
 		c := &block[i]
 		c.Candidate, c.ref, c.searched, c.similarity = described[i], ref, searched, float64(described[i].Cosine)
+		c.Matched = k.query.mergeForms(c.Matched)
 		k.byRef[ref] = c
 		k.pool = append(k.pool, c)
 		k.talk = k.talk || c.isTurn() && k.req.Mode == Hybrid
@@ -136,7 +137,9 @@ func (k *ranker) ownSignals() {
 	for _, c := range k.pool {
 		s := &c.signals
 		if !math.IsNaN(c.similarity) {
-			s[meaning] = 10 * softPlus((c.similarity-base)/(1-base)+headroom)
+			excess := (c.similarity - base) / (1 - base)
+			s[meaning] = 10 * softPlus(excess+headroom)
+			s[standalone] = 10 * softPlus(excess) * one(!c.isTurn())
 		}
 		s[words], s[length] = q.scale(float64(c.BM25)), 1
 		if c.isTurn() {

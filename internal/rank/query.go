@@ -22,6 +22,7 @@ type query struct {
 	keywords    store.Keywords // in the text's order
 	total       float64        // the weight of all its terms, held by a record or not
 	identifiers uint64         // which terms are identifiers
+	formOf      []int          // for each of the last terms, the term that it is another form of
 	times       []when.Range
 	asksWhen    bool
 }
@@ -29,7 +30,7 @@ type query struct {
 var whenQuestion = regexp.MustCompile(`(?i)^\PL*(when|how long|(in |on |since )?(what|which) (year|month|day|date)|` +
 	`когда|как давно|как долго|в каком (году|месяце)|в какой день|какого числа)(\PL|$)`)
 
-func parseQuery(r store.Reader, req *Request) (*query, error) {
+func parseQuery(r store.Reader, req *Request, t *tuning) (*query, error) {
 	q := &query{text: req.Text}
 	if req.Mode == Vector || req.Text == "" {
 		return q, nil
@@ -40,12 +41,19 @@ func parseQuery(r store.Reader, req *Request) (*query, error) {
 		q.asksWhen = whenQuestion.MatchString(req.Text)
 	}
 	words := searchTerms(req.Text)
-	corpus, err := r.Corpus(words)
+	all := slices.Clone(words)
+	if req.Mode == Hybrid && t.forms {
+		all, q.formOf = withForms(words)
+	}
+	corpus, err := r.Corpus(all)
 	if err != nil || corpus.Docs == 0 {
-		return q, err
+		return &query{text: req.Text}, err
 	}
 	q.keywords.AvgLength = max(1, float32(corpus.Length)/float32(corpus.Docs))
-	for _, i := range rarest(corpus.Freq) {
+	for i, word := range q.formOf {
+		corpus.Freq[word] += corpus.Freq[len(words)+i]
+	}
+	for _, i := range rarest(corpus.Freq[:len(words)]) {
 		if terms.IsIdentifier(words[i]) {
 			q.identifiers |= 1 << len(q.keywords.Terms)
 		}
@@ -53,7 +61,33 @@ func parseQuery(r store.Reader, req *Request) (*query, error) {
 		q.keywords.Terms = append(q.keywords.Terms, match.Term{Text: words[i], Weight: weight})
 		q.total += float64(weight)
 	}
+	for i, word := range q.formOf {
+		q.keywords.Terms = append(q.keywords.Terms, match.Term{Text: all[len(words)+i], Weight: q.keywords.Terms[word].Weight})
+	}
 	return q, nil
+}
+
+// withForms returns words and then, while there is room, their irregular forms,
+// with the word that each is a form of.
+func withForms(words []string) (all []string, formOf []int) {
+	all = slices.Clone(words)
+	for i, word := range words {
+		for _, form := range otherForms()[word] {
+			if len(all) < maxTerms && !slices.Contains(all, form) {
+				all, formOf = append(all, form), append(formOf, i)
+			}
+		}
+	}
+	return all, formOf
+}
+
+// mergeForms counts a match of a word's other form as a match of the word.
+func (q *query) mergeForms(matched uint64) uint64 {
+	first := len(q.keywords.Terms) - len(q.formOf)
+	for forms := matched >> first; forms != 0; forms &= forms - 1 {
+		matched |= 1 << q.formOf[bits.TrailingZeros64(forms)]
+	}
+	return matched & (1<<first - 1)
 }
 
 // unseenDocs is added to the size of the corpus. Among a handful of memories

@@ -102,9 +102,9 @@ const (
 )
 
 // Rank answers req from r. It calls no model.
-func Rank(r store.Reader, req Request) (*Result, error) { return rankWith(r, req, &defaultWeights) }
+func Rank(r store.Reader, req Request) (*Result, error) { return rankWith(r, req, &defaults) }
 
-func rankWith(r store.Reader, req Request, w *signals) (*Result, error) {
+func rankWith(r store.Reader, req Request, t *tuning) (*Result, error) {
 	switch req.Mode {
 	case Keyword:
 		req.Vector = nil
@@ -113,7 +113,7 @@ func rankWith(r store.Reader, req Request, w *signals) (*Result, error) {
 			return res, err
 		}
 	}
-	q, err := parseQuery(r, &req)
+	q, err := parseQuery(r, &req, t)
 	if err != nil {
 		return nil, err
 	}
@@ -122,7 +122,7 @@ func rankWith(r store.Reader, req Request, w *signals) (*Result, error) {
 		want = max(want, rerankDepth)
 	}
 	for depth := req.K + spare; ; depth *= 4 {
-		k := ranker{Reader: r, req: &req, query: q, weights: w, depth: depth}
+		k := ranker{Reader: r, req: &req, query: q, tuning: t, depth: depth}
 		hits, err := k.run(want)
 		if err != nil {
 			return nil, err
@@ -136,10 +136,10 @@ func rankWith(r store.Reader, req Request, w *signals) (*Result, error) {
 // ranker is one pass over the store, at one depth.
 type ranker struct {
 	store.Reader
-	req     *Request
-	query   *query
-	weights *signals
-	depth   int // candidates taken from each index
+	req    *Request
+	query  *query
+	tuning *tuning
+	depth  int // candidates taken from each index
 
 	pool      []*candidate
 	byRef     map[store.Ref]*candidate

@@ -11,23 +11,24 @@ type signal int
 
 const (
 	meaning    signal = iota // cosine above the background
+	standalone               // the same again, for a memory with no conversation to lean on
 	words                    // the query's terms that it holds
 	identifier               // the query's identifiers that it holds
 
-	nearWords   // further terms that the turns around it hold
-	nearMeaning // the best meaning among the turns around it
-	reply       // how well the question that it answers matches
-	session     // the best match in its session
+	nearWords // further terms that the turns around it hold
+	reply     // how well the question that it answers matches
+	session   // the best match in its session
 
 	speaker // the query names its speaker
 
 	period // it is from, or speaks of, a time that the query names
 	dated  // the query asks when, and it names a time
 
-	length   // a longer turn says more
-	personal // the speaker talks of themselves
-	names    // it names people, places or titles
-	layer    // facts, then notes, then the rest
+	length    // a longer turn says more
+	personal  // the speaker talks of themselves
+	names     // it names people, places or titles
+	statement // it does not end in a question
+	layer     // facts, then notes, then the rest
 
 	signalCount
 )
@@ -40,24 +41,34 @@ type signals [signalCount]float64
 // queries, then rounded. TestAblation measures each.
 var defaultWeights = signals{
 	meaning:    0.6,
-	words:      1.5,
+	standalone: 1,
+	words:      1.7,
 	identifier: 4,
 
-	nearWords:   1.2,
-	nearMeaning: 0.3,
-	reply:       0.3,
-	session:     0.4,
+	nearWords: 1.45,
+	reply:     0.4,
+	session:   0.4,
 
-	speaker: 1.8,
+	speaker: 1.6,
 
-	period: 1.4,
+	period: 1.3,
 	dated:  1.8,
 
-	length:   0.4,
-	personal: 0.6,
-	names:    0.5,
-	layer:    0.3,
+	length:    1.2,
+	personal:  0.6,
+	names:     0.7,
+	statement: 0.6,
+	layer:     0.3,
 }
+
+// tuning is all that an ablation can vary.
+type tuning struct {
+	weights signals
+	centre  bool // take the conversation's common ground out of the query
+	forms   bool // match irregular forms of the query's words
+}
+
+var defaults = tuning{weights: defaultWeights, centre: true, forms: true}
 
 // parts weighs a candidate's signals. No part is negative, so that decay, which
 // multiplies, can only lower a score.
@@ -66,7 +77,7 @@ func (k *ranker) parts(c *candidate) Parts {
 	if !math.IsNaN(float64(c.Cosine)) {
 		p.Cosine = float64(c.Cosine)
 	}
-	s, w := &c.signals, k.weights
+	s, w := &c.signals, &k.tuning.weights
 	switch k.req.Mode {
 	case Vector:
 		// Decay takes its share of what lies above the background, since a
@@ -84,7 +95,7 @@ func (k *ranker) parts(c *candidate) Parts {
 			}
 			return sum
 		}
-		p.Vector = weigh(meaning, meaning)
+		p.Vector = weigh(meaning, standalone)
 		p.Keyword = weigh(words, identifier)
 		p.Context = weigh(nearWords, session)
 		p.Speaker = weigh(speaker, speaker)

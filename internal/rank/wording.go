@@ -29,6 +29,7 @@ func (k *ranker) wordingSignals(best []*candidate) {
 				c.lead = question.record.Searchable()
 			}
 			s[personal], s[names] = one(speaksOfSelf(text)), one(k.hasNames(text))
+			s[statement] = one(!strings.HasSuffix(strings.TrimSpace(c.record.Text), "?"))
 		}
 	}
 }
