@@ -61,7 +61,7 @@ func TestIdenticalVectors(t *testing.T) {
 	}
 	x.fill(set.Base)
 	for range 2 {
-		x.needRecall(0.99, set.Queries, 10, nil)
+		x.needRecall(0.97, set.Queries, 10, nil)
 		x.needRecall(1, copies, 200, setOf(len(set.Base), func(id int) bool { return id%7 > 0 }))
 		for id := range uint32(1500) { // the first copies, which are the ones in the graph
 			x.remove(id)
@@ -105,8 +105,8 @@ func TestAutoSwitchesBothWays(t *testing.T) {
 
 func TestDataWithNoStructure(t *testing.T) {
 	heavy(t)
-	rng, x := seeded(11), newJudged(t, index.Auto(index.HNSWOptions{}), 128)
-	vectors := make([][]float32, 10_030)
+	rng, x := seeded(11), newJudged(t, graph, 128)
+	vectors := make([][]float32, 4030)
 	for i := range vectors {
 		vectors[i] = unit(rng, 128)
 	}

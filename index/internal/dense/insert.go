@@ -3,7 +3,6 @@ package dense
 import (
 	"cmp"
 	"math"
-	"runtime"
 	"slices"
 
 	"github.com/memstone/memstone/index/internal/top"
@@ -58,10 +57,7 @@ func (x *Index) link(g *graph, slots []uint32) {
 			builders[i] = &builder{walker: x.walker(g)}
 		}
 		plans := make([]plan, len(round))
-		each(builders, len(round), func(b *builder, i int) {
-			plans[i] = b.survey(round[i], round[:i])
-			runtime.Gosched() // a search that is waiting for a core goes first
-		})
+		each(builders, len(round), func(b *builder, i int) { plans[i] = b.survey(round[i], round[:i]) })
 		each(builders, len(round), func(b *builder, i int) { b.linkOut(&plans[i], plans) })
 		back := settle(g, plans)
 		each(builders, len(back), func(b *builder, i int) { b.linkBack(back[i]) })
