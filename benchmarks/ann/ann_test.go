@@ -41,9 +41,9 @@ func TestRun(t *testing.T) {
 	if f, c := report.Filters[1], report.Churn[2]; f.Recall != 1 || c.Recall != 1 {
 		t.Errorf("filtered %+v, churned %+v", f, c)
 	}
-	var table, svg bytes.Buffer
-	if report.WriteTable(&table) != nil || report.WriteSVG(&svg) != nil || !strings.Contains(table.String(), "0.1%") || !strings.Contains(svg.String(), "zeros (0.0") {
-		t.Errorf("%s\n%s", &table, &svg)
+	var svg bytes.Buffer
+	if report.WriteSVG(&svg) != nil || !strings.Contains(report.String(), "0.1%") || !strings.Contains(svg.String(), "zeros (0.0") {
+		t.Errorf("%s\n%s", report, &svg)
 	}
 }
 
@@ -87,8 +87,10 @@ func TestFiles(t *testing.T) {
 	if err != nil || len(set.Base) != 2 || !slices.Equal(set.Queries[0], []float32{-1, 0}) {
 		t.Errorf("got %v, %v", set, err)
 	}
-	if _, err := FromFiles(path, "", 0, 3); err == nil {
-		t.Error("every vector is held out")
+	for _, bad := range []Source{{BaseFile: path, Queries: 3}, {Width: 4}, {Queries: 1}, {Queries: 1, Width: 4, Vectors: math.MaxInt}} {
+		if _, err := bad.Load(); err == nil {
+			t.Errorf("%+v loads", bad)
+		}
 	}
 }
 

@@ -3,6 +3,7 @@ package ann
 import (
 	"fmt"
 	"io"
+	"strings"
 	"text/tabwriter"
 
 	"github.com/memstone/memstone/benchmarks/chart"
@@ -17,6 +18,7 @@ type Report struct {
 	Threads int        `json:"build_threads"`
 	Rounds  int        `json:"rounds"`
 	Kernel  string     `json:"kernel"`
+	Machine string     `json:"machine"`
 	Indexes []Result   `json:"indexes"`
 	Filters []Filtered `json:"filters,omitempty"`
 	Churn   []Churned  `json:"churn,omitempty"`
@@ -65,10 +67,11 @@ type Churned struct {
 
 func (r Report) title() string { return fmt.Sprintf("%d × %d, %s", r.Vectors, r.Width, r.Set) }
 
-// WriteTable writes the report for people.
-func (r Report) WriteTable(to io.Writer) error {
-	w := tabwriter.NewWriter(to, 0, 0, 2, ' ', 0)
-	fmt.Fprintf(w, "%s; %d queries on one thread, median of %d; build threads: %d; kernel: %s\n", r.title(), r.Queries, r.Rounds, r.Threads, r.Kernel)
+// String returns the report as tables.
+func (r Report) String() string {
+	var text strings.Builder
+	w := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	fmt.Fprintf(w, "%s; %d queries on one thread, median of %d; build threads: %d; kernel: %s\n%s\n", r.title(), r.Queries, r.Rounds, r.Threads, r.Kernel, r.Machine)
 	fmt.Fprintln(w, "\nindex\tsetting\trecall@10\tqueries/s")
 	for _, x := range r.Indexes {
 		for _, p := range x.Points {
@@ -92,7 +95,8 @@ func (r Report) WriteTable(to io.Writer) error {
 	for _, c := range r.Churn {
 		fmt.Fprintf(w, "%d\t%.4f\t%.0f\t%.1f\t%.1f\t%s\n", c.Round, c.Recall, c.QPS, megabytes(c.Bytes), megabytes(c.FileBytes), figure(c.Seconds, 1))
 	}
-	return w.Flush()
+	_ = w.Flush() // a Builder takes everything
+	return text.String()
 }
 
 func megabytes(n int64) float64 { return float64(n) / 1e6 }

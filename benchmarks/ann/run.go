@@ -37,8 +37,11 @@ type subject interface {
 // Run builds each index and then searches them turn about, so that all meet the
 // same state of the machine. It sets GOMAXPROCS while it runs.
 func Run(ctx context.Context, set Set, opts Options) (report Report, err error) {
-	if err := opts.check(set); err != nil {
+	if err := opts.Check(); err != nil {
 		return report, err
+	}
+	if len(set.Base) == 0 || len(set.Queries) == 0 {
+		return report, errors.New("the set needs at least one vector and one query")
 	}
 	dir, err := os.MkdirTemp("", "memstone-ann-")
 	if err != nil {
@@ -53,7 +56,8 @@ func Run(ctx context.Context, set Set, opts Options) (report Report, err error) 
 	}
 	report = Report{
 		Set: set.Name, Vectors: len(set.Base), Width: len(set.Base[0]), Queries: len(set.Queries),
-		Threads: opts.Threads, Rounds: opts.Rounds, Kernel: vec.Kernel(),
+		Threads: opts.Threads, Rounds: opts.Rounds,
+		Kernel: vec.Kernel(), Machine: fmt.Sprintf("%s/%s, %d cores", runtime.GOOS, runtime.GOARCH, runtime.NumCPU()),
 	}
 	if report.Indexes, err = r.compare(ctx); err == nil && opts.Filters {
 		report.Filters, err = r.filters(ctx)
@@ -64,15 +68,16 @@ func Run(ctx context.Context, set Set, opts Options) (report Report, err error) 
 	return report, err
 }
 
-func (o Options) check(set Set) error {
+// Check reports what is wrong with the options.
+func (o Options) Check() error {
 	for i, name := range o.Indexes {
 		if !slices.Contains(Names, name) || slices.Contains(o.Indexes[:i], name) {
 			return fmt.Errorf("the index %q is unknown or repeated; choose from %s", name, strings.Join(Names, ", "))
 		}
 	}
 	switch {
-	case len(set.Base) == 0 || len(set.Queries) == 0:
-		return errors.New("the set needs at least one vector and one query")
+	case o.Churn < 0:
+		return errors.New("churn cannot be negative")
 	case o.Threads < 1 || o.Rounds < 1:
 		return errors.New("threads and rounds must be at least 1")
 	case o.Filters && !slices.Contains(o.Indexes, "exact"):

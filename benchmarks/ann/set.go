@@ -3,9 +3,13 @@
 package ann
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
+
+	"github.com/memstone/memstone/internal/vec"
 )
 
 // Set is unit vectors to index, and others to search for. A vector's id is its
@@ -14,6 +18,46 @@ type Set struct {
 	Name    string
 	Base    [][]float32
 	Queries [][]float32
+}
+
+// Source says where a set comes from: BaseFile if it is given, and otherwise Clustered.
+type Source struct {
+	Vectors             int // 0 is 100,000, or the whole file
+	Queries             int
+	Width               int
+	Seed                uint64
+	BaseFile, QueryFile string
+}
+
+// maxValues caps a generated set at 16 GiB.
+const maxValues = 1 << 32
+
+// Check reports what is wrong with the source, without reading it.
+func (s Source) Check() error {
+	switch {
+	case s.Vectors < 0 || s.Queries < 1:
+		return errors.New("there must be at least one vector and one query")
+	case s.BaseFile != "":
+		return nil
+	case s.QueryFile != "":
+		return errors.New("a file of queries needs a file of base vectors")
+	case s.Width < 1 || s.Width > vec.MaxWidth:
+		return fmt.Errorf("the width must be from 1 to %d", vec.MaxWidth)
+	case (float64(s.Vectors)+float64(s.Queries))*float64(s.Width+6) > maxValues:
+		return errors.New("the set would take over 16 GiB; ask for fewer vectors")
+	}
+	return nil
+}
+
+// Load reads or draws the set.
+func (s Source) Load() (Set, error) {
+	if err := s.Check(); err != nil {
+		return Set{}, err
+	}
+	if s.BaseFile != "" {
+		return FromFiles(s.BaseFile, s.QueryFile, s.Vectors, s.Queries)
+	}
+	return Clustered(cmp.Or(s.Vectors, 100_000), s.Queries, s.Width, s.Seed), nil
 }
 
 // Clusters draws unit vectors around random centres. The noise is as long as the
