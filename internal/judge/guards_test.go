@@ -109,6 +109,9 @@ func FuzzGuards(f *testing.F) {
 		if MayMerge(a, b) != MayMerge(b, a) {
 			t.Errorf("MayMerge(%q, %q) depends on the order", a, b)
 		}
+		if v := decide(Pair{a, b}, reading{duplicate: 1}); v.Relation == Duplicate && !MayMerge(a, b) {
+			t.Errorf("%q and %q merged past the guard", a, b)
+		}
 		MayRetire(a, b)
 	})
 }

@@ -1,0 +1,133 @@
+package judge
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// likeness is how the wording of two facts bears on merging them. Models take
+// sentences that share nearly all their words for paraphrases, so those need
+// more proof than the rest.
+type likeness int
+
+const (
+	reworded  likeness = iota // nothing to go on
+	respelled                 // the same letters, digits and signs in the same order
+	suspect                   // one word changed, the same words reordered, or much added
+	distinct                  // another name or sign, or two words that trade places
+)
+
+func compare(p Pair) likeness {
+	older, newer := spoken(split(p.Old)), spoken(split(p.New))
+	a, b := contentStems(older), contentStems(newer)
+	common := shared(a, b)
+	switch {
+	case letters(older) == letters(newer):
+		if slices.Equal(signPattern.FindAllString(p.Old, -1), signPattern.FindAllString(p.New, -1)) {
+			return respelled
+		}
+		return distinct
+	case cyrillic(p.Old) != cyrillic(p.New):
+		return reworded
+	case lacksName(older, newer) || lacksName(newer, older) || tradePlaces(older, newer):
+		return distinct
+	case oneWordApart(older, newer) || len(b) > len(a)+1 && common == len(a):
+		return suspect
+	case common >= 5 && overlap(a, b) >= 0.7 && !sameOrder(older, newer):
+		return suspect
+	}
+	return reworded
+}
+
+// Signs that can carry meaning, unlike quotes, brackets, commas and dashes.
+var signPattern = regexp.MustCompile(`!=|[\p{Sm}\p{Sc}\p{So}%#*/\\@^]|\B--?\b`)
+
+// spoken drops the marks.
+func spoken(words []word) []word {
+	return slices.DeleteFunc(words, func(w word) bool { return w.stem == "" })
+}
+
+func letters(words []word) string {
+	var b strings.Builder
+	for _, w := range words {
+		b.WriteString(strings.ReplaceAll(w.text, ",", ""))
+	}
+	return b.String()
+}
+
+// lacksName reports whether a has a name that b has in no form. Stemmers miss
+// the cases of Russian names, so the last letter of a stem may differ.
+func lacksName(a, b []word) bool {
+	text := letters(b)
+	return slices.ContainsFunc(a, func(w word) bool {
+		stem := []rune(w.stem)
+		if cyrillic(w.stem) && len(stem) > 3 {
+			stem = stem[:len(stem)-1]
+		}
+		return w.name() && !strings.Contains(text, string(stem)) && !slices.ContainsFunc(b, func(v word) bool { return v.stem == w.stem })
+	})
+}
+
+// oneWordApart allows two words on one side, as in "near" and "far from".
+func oneWordApart(a, b []word) bool {
+	for len(a) > 0 && len(b) > 0 && a[0].stem == b[0].stem {
+		a, b = a[1:], b[1:]
+	}
+	for len(a) > 0 && len(b) > 0 && a[len(a)-1].stem == b[len(b)-1].stem {
+		a, b = a[:len(a)-1], b[:len(b)-1]
+	}
+	return len(a)+len(b) > 0 && len(a)+len(b) <= 3
+}
+
+// places returns where each content word that occurs once in both facts
+// stands in each, in the order of the first.
+func places(a, b []word) (found [][2]int) {
+	only := func(words []word, stem string) int {
+		is := func(w word) bool { return w.stem == stem }
+		if i := slices.IndexFunc(words, is); i >= 0 && !slices.ContainsFunc(words[i+1:], is) {
+			return i
+		}
+		return -1
+	}
+	for i, w := range a {
+		if j := only(b, w.stem); w.content() && j >= 0 && only(a, w.stem) == i {
+			found = append(found, [2]int{i, j})
+		}
+	}
+	return found
+}
+
+func sameOrder(a, b []word) bool {
+	return slices.IsSortedFunc(places(a, b), func(x, y [2]int) int { return x[1] - y[1] })
+}
+
+// Words on either side of these can trade places and mean the same.
+var commuting = setOf("and or nor is are и или это")
+
+// tradePlaces reports whether two words have each moved into the other's
+// context, as in "from Oslo to Lima" and "from Lima to Oslo".
+func tradePlaces(a, b []word) bool {
+	found := places(a, b)
+	for n, x := range found {
+		for _, y := range found[n+1:] {
+			if x[1] < y[1] || y[0]-x[0] == 2 && commuting[a[x[0]+1].text] {
+				continue
+			}
+			for _, side := range []int{-1, 1, -2} {
+				xWas, yWas := stemAt(a, x[0]+side), stemAt(a, y[0]+side)
+				if xWas != yWas && stemAt(b, y[1]+side) == xWas && stemAt(b, x[1]+side) == yWas && !commuting[xWas] && !commuting[yWas] {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}
+
+func stemAt(words []word, i int) string {
+	if i < 0 || i >= len(words) {
+		return ""
+	}
+	return words[i].stem
+}
