@@ -25,17 +25,21 @@ type Model interface {
 	embed.TokenCounter
 }
 
-// Speed compares ingest with the embedder alone, on the very same texts. The rates
-// are in chunks a second, each from the side's fastest round.
+// Speed compares ingest with the embedder alone. The rates are in chunks a second,
+// each from the side's fastest round.
 type Speed struct {
 	Workload string  `json:"workload"`
 	Chunks   int     `json:"chunks"`
 	Ingest   float64 `json:"ingest"`
-	Embedder float64 `json:"embedder"`
+	// Embedder is given each chunk's text once. SameTexts is given all that the
+	// engine embeds for them: their headings too, and each of their windows.
+	Embedder  float64 `json:"embedder"`
+	SameTexts float64 `json:"same_texts"`
 }
 
 func (s Speed) String() string {
-	return fmt.Sprintf("%-24s %5d chunks  ingest %6.1f/s  embedder alone %6.1f/s  %3.0f%%", s.Workload, s.Chunks, s.Ingest, s.Embedder, 100*s.Ingest/s.Embedder)
+	return fmt.Sprintf("%-24s %5d chunks  ingest %6.1f/s  embedder %6.1f/s (%3.0f%%)  on the same texts %6.1f/s (%3.0f%%)",
+		s.Workload, s.Chunks, s.Ingest, s.Embedder, 100*s.Ingest/s.Embedder, s.SameTexts, 100*s.Ingest/s.SameTexts)
 }
 
 // recording keeps the texts that a model is given.
@@ -60,22 +64,35 @@ func Throughput(ctx context.Context, model Model, size float64, rounds int) ([]S
 	for _, w := range workloads {
 		s := Speed{Workload: w.name}
 		for range rounds {
-			given := &recording{Embedder: model, TokenCounter: model}
-			run, err := w.run(ctx, int(size*float64(w.embedded)), engine.Options{Embedder: given}, ingest.Options{})
-			if err != nil {
+			if err := s.round(ctx, model, w, int(size*float64(w.embedded))); err != nil {
 				return nil, err
 			}
-			start := time.Now()
-			if _, err := model.Embed(ctx, embed.Passage, given.texts); err != nil {
-				return nil, err
-			}
-			s.Chunks = run.Chunks
-			s.Embedder = max(s.Embedder, float64(run.Chunks)/time.Since(start).Seconds())
-			s.Ingest = max(s.Ingest, float64(run.Chunks)/run.Seconds)
 		}
 		speeds = append(speeds, s)
 	}
 	return speeds, nil
+}
+
+func (s *Speed) round(ctx context.Context, model Model, w workload, size int) error {
+	var chunks []string
+	given := &recording{Embedder: model, TokenCounter: model}
+	store := engine.Options{Embedder: given}
+	if _, err := w.run(ctx, size, store, ingest.Options{DryRun: func(_ string, e engine.Entry) { chunks = append(chunks, e.Text) }}); err != nil {
+		return err
+	}
+	run, err := w.run(ctx, size, store, ingest.Options{})
+	if err != nil {
+		return err
+	}
+	s.Chunks, s.Ingest = run.Chunks, max(s.Ingest, float64(run.Chunks)/run.Seconds)
+	for rate, texts := range map[*float64][]string{&s.Embedder: chunks, &s.SameTexts: given.texts} {
+		start := time.Now()
+		if _, err := model.Embed(ctx, embed.Passage, texts); err != nil {
+			return err
+		}
+		*rate = max(*rate, float64(run.Chunks)/time.Since(start).Seconds())
+	}
+	return nil
 }
 
 // Run is one ingest into a new store.

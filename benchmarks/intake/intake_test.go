@@ -6,14 +6,16 @@ import (
 	"github.com/memstone/memstone/internal/testenv"
 )
 
-func TestBothSidesEmbedTheSameTexts(t *testing.T) {
+func TestAllThreeSidesEmbedEveryChunk(t *testing.T) {
 	model := &testenv.Embedder{}
 	speeds, err := Throughput(t.Context(), model, 0.1, 1)
 	chunks := 0
 	for _, s := range speeds {
-		chunks += s.Chunks
+		if chunks += s.Chunks; min(s.Ingest, s.Embedder, s.SameTexts) <= 0 {
+			t.Error(s)
+		}
 	}
-	if err != nil || chunks == 0 || model.Embedded.Load() != int64(2*chunks) {
+	if err != nil || chunks == 0 || model.Embedded.Load() < int64(3*chunks) {
 		t.Errorf("%d chunks, %d texts embedded: %v", chunks, model.Embedded.Load(), err)
 	}
 }
