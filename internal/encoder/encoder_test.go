@@ -186,7 +186,7 @@ func TestSentenceTransformersSettings(t *testing.T) {
 	bare := open(t, m.Folder(t, nil), Options{})
 	e := open(t, m.Folder(t, map[string]string{
 		hub.TokenizerConfigFile: `{"model_max_length":1e30}`,
-		hub.SentenceConfigFile:  `{"max_seq_length":8,"do_lower_case":true}`,
+		hub.SentenceConfigFile:  "\uFEFF" + `{"max_seq_length":8,"do_lower_case":true}`,
 		hub.PromptsFile:         `{"prompts":{"query":"d d ","document":"c "}}`,
 	}), Options{})
 	got := slices.Concat(must(e.Embed(t.Context(), true, []string{"A B a b a b "})), must(e.Embed(t.Context(), false, []string{"a"})))

@@ -1,6 +1,7 @@
 package encoder
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -118,5 +119,6 @@ func readFile(files hub.Snapshot, name string, limit int64) ([]byte, error) {
 	if !info.Mode().IsRegular() || info.Size() > limit {
 		return nil, fmt.Errorf("%s is not a plain file of at most %d MiB", name, limit>>20)
 	}
-	return os.ReadFile(files.Path(name))
+	data, err := os.ReadFile(files.Path(name))
+	return bytes.TrimPrefix(data, []byte("\uFEFF")), err // as a Windows editor saves it
 }
