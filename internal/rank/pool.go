@@ -43,11 +43,23 @@ func (k *ranker) search(f *store.Filter, n int) error {
 		k.byRef = make(map[store.Ref]*candidate, 2*n)
 		k.exhausted = len(byVector) < n && len(byWords) < n
 	}
-	refs := make([]store.Ref, 0, len(byVector)+len(byWords))
-	for _, s := range slices.Concat(byVector, byWords) {
-		refs = append(refs, s.Ref)
+	return k.add(scoredRefs(slices.Concat(byVector, byWords)), true)
+}
+
+func scoredRefs(found []store.Scored) []store.Ref {
+	refs := make([]store.Ref, len(found))
+	for i, f := range found {
+		refs[i] = f.Ref
 	}
-	return k.add(refs, true)
+	return refs
+}
+
+func refsOf(candidates []*candidate) []store.Ref {
+	refs := make([]store.Ref, len(candidates))
+	for i, c := range candidates {
+		refs[i] = c.ref
+	}
+	return refs
 }
 
 // add describes those of refs that are new, and puts them in the pool.
@@ -115,8 +127,11 @@ func (k *ranker) background() float64 {
 		return 0
 	}
 	slices.Sort(all)
-	// The cap keeps a pool of near copies from stretching their differences.
-	return min(all[max(0, len(all)-backgroundRank)], 0.8)
+	// In a small scope even the last may be relevant, and near copies must not
+	// have their differences stretched.
+	known := float64(min(len(all), backgroundRank)) / backgroundRank
+	base := all[max(0, len(all)-backgroundRank)]
+	return min(base, base*(0.6+0.4*known), 0.9)
 }
 
 // plainSignals serves the modes that have one signal.
@@ -133,13 +148,12 @@ const headroom = 0.25
 
 // ownSignals sets what each candidate shows by itself.
 func (k *ranker) ownSignals() {
-	q, base := k.query, k.background()
+	q := k.query
+	k.base = k.background()
 	for _, c := range k.pool {
 		s := &c.signals
 		if !math.IsNaN(c.similarity) {
-			excess := (c.similarity - base) / (1 - base)
-			s[meaning] = 10 * softPlus(excess+headroom)
-			s[standalone] = 10 * softPlus(excess) * one(!c.isTurn())
+			k.setMeaning(c, c.similarity)
 		}
 		s[words], s[length] = q.scale(float64(c.BM25)), 1
 		if c.isTurn() {
@@ -147,14 +161,18 @@ func (k *ranker) ownSignals() {
 			s[words] = q.scale(q.weight(c.Matched))
 			s[length] = min(1, math.Log1p(float64(c.Length)/8)/math.Log1p(fullTurn/8))
 		}
-		if q.identifiers != 0 {
-			s[identifier] = q.weight(c.Matched&q.identifiers) / q.weight(q.identifiers)
-		}
+		s[identifier] = q.exactness(c.Matched)
 		s[speaker] = k.speakerSignal(c)
 		s[period] = k.periodSignal(c)
 		s[layer] = layerOf(c.Kind)
 		c.own = s[meaning]/2 + s[words]
 	}
+}
+
+func (k *ranker) setMeaning(c *candidate, similarity float64) {
+	excess := (similarity - k.base) / (1 - k.base)
+	c.signals[meaning] = 10 * softPlus(excess+headroom)
+	c.signals[standalone] = 10 * softPlus(excess+headroom/4) * one(!c.isTurn())
 }
 
 // fullTurn is the length in runes past which a turn gains no more.

@@ -6,6 +6,8 @@ import (
 	"math/bits"
 	"regexp"
 	"slices"
+	"strings"
+	"unicode"
 
 	"github.com/memstone/memstone/internal/match"
 	"github.com/memstone/memstone/internal/store"
@@ -22,6 +24,7 @@ type query struct {
 	keywords    store.Keywords // in the text's order
 	total       float64        // the weight of all its terms, held by a record or not
 	identifiers uint64         // which terms are identifiers
+	codes       uint64         // and which of those are codes
 	formOf      []int          // for each of the last terms, the term that it is another form of
 	times       []when.Range
 	asksWhen    bool
@@ -53,11 +56,18 @@ func parseQuery(r store.Reader, req *Request, t *tuning) (*query, error) {
 	for i, word := range q.formOf {
 		corpus.Freq[word] += corpus.Freq[len(words)+i]
 	}
+	clock := q.clockTerms()
 	for _, i := range rarest(corpus.Freq[:len(words)]) {
 		if terms.IsIdentifier(words[i]) {
 			q.identifiers |= 1 << len(q.keywords.Terms)
+			if isCode(words[i]) {
+				q.codes |= 1 << len(q.keywords.Terms)
+			}
 		}
 		weight := match.IDF(corpus.Docs+unseenDocs, corpus.Freq[i])
+		if slices.Contains(clock, words[i]) {
+			weight *= clockWeight
+		}
 		q.keywords.Terms = append(q.keywords.Terms, match.Term{Text: words[i], Weight: weight})
 		q.total += float64(weight)
 	}
@@ -65,6 +75,19 @@ func parseQuery(r store.Reader, req *Request, t *tuning) (*query, error) {
 		q.keywords.Terms = append(q.keywords.Terms, match.Term{Text: all[len(words)+i], Weight: q.keywords.Terms[word].Weight})
 	}
 	return q, nil
+}
+
+// clockWeight marks down the words of a relative time. "Last week" in a memory
+// is some other week.
+const clockWeight = 0.3
+
+func (q *query) clockTerms() (all []string) {
+	for _, r := range q.times {
+		if r.Relative {
+			all = append(all, terms.Analyze(r.Words)...)
+		}
+	}
+	return all
 }
 
 // withForms returns words and then, while there is room, their irregular forms,
@@ -144,6 +167,31 @@ func (q *query) share(matched uint64) float64 {
 		return 0
 	}
 	return q.weight(matched) / q.total
+}
+
+// isCode tells an identifier that stands for one thing, such as err_conn_42,
+// txn-98765 or main.go, from a name such as p53 or mp3, which texts also spell
+// in other ways.
+func isCode(identifier string) bool {
+	digits := 0
+	for _, r := range identifier {
+		if unicode.IsDigit(r) {
+			digits++
+		}
+	}
+	return digits >= 3 || strings.ContainsAny(identifier, "_@.")
+}
+
+// exactness is the share of the query's codes that are among the terms, or
+// failing codes, a little for its other identifiers.
+func (q *query) exactness(matched uint64) float64 {
+	switch {
+	case q.codes != 0:
+		return q.weight(matched&q.codes) / q.weight(q.codes)
+	case q.identifiers != 0:
+		return q.weight(matched&q.identifiers) / q.weight(q.identifiers) / 8
+	}
+	return 0
 }
 
 // scale puts a sum of term weights on one scale for all queries. It divides by

@@ -43,8 +43,6 @@ type Request struct {
 	Why record.ID
 }
 
-func (r *Request) wantsCosineOrder() bool { return r.Mode == Vector && r.Decay == nil }
-
 // Parts are what a score was made of:
 //
 //	(Vector + Keyword + Context + Speaker + Time + Prior + Rerank) × Decay × Repeat
@@ -69,6 +67,7 @@ type Hit struct {
 	// Folded counts the equal table rows of other documents that it stands for.
 	Folded int
 
+	copy    bool   // it repeats a better hit, numbers and all
 	matched uint64 // the query's terms that it holds
 	lead    string // the turn that it answers, for the reranker
 }
@@ -91,14 +90,14 @@ func DefaultDecay(kind string) decay.Curve {
 	if kind == record.Message {
 		return decay.Curve{HalfLife: 30 * day, Floor: 0.95}
 	}
-	return decay.Curve{HalfLife: 180 * day, Floor: 0.9}
+	return decay.Curve{HalfLife: 90 * day, Floor: 0.9}
 }
 
 // The sizes of the pipeline.
 const (
-	spare       = 32   // candidates taken from each index beyond those wanted
-	maxDepth    = 2048 // to which the search widens when copies crowd it
-	rerankDepth = 30   // hits that the reranker reads
+	spare       = 32  // candidates taken from each index beyond those wanted
+	maxDepth    = 512 // to which the search widens when copies crowd it
+	rerankDepth = 30  // hits that the reranker reads
 )
 
 // Rank answers req from r. It calls no model.
@@ -127,7 +126,8 @@ func rankWith(r store.Reader, req Request, t *tuning) (*Result, error) {
 		if err != nil {
 			return nil, err
 		}
-		if k.exhausted || depth >= maxDepth && len(hits) >= req.K || !crowded(hits, req.K, k.folded) {
+		short := len(hits) < req.K && k.folded > 0
+		if k.exhausted || !short && (depth >= maxDepth || !crowded(hits, req.K, isCopy)) {
 			return k.result(hits, want)
 		}
 	}
@@ -147,38 +147,57 @@ type ranker struct {
 	talk      bool // the pool holds messages
 	folded    int  // table rows folded away
 
+	base       float64            // the background similarity
 	named      map[string]float64 // every speaker, with how surely the query means them
 	nameTerms  uint64             // the terms that name one
 	timeWeight float64            // how much the query's time narrows the search
 }
 
-// run returns at least want hits if there are as many, best first.
+// run returns at least want hits if the pool has as many, best first.
 func (k *ranker) run(want int) ([]Hit, error) {
 	if err := k.search(&k.req.Filter, k.depth); err != nil {
 		return nil, err
 	}
-	if k.req.Mode == Hybrid {
-		if err := k.hybridSignals(); err != nil {
-			return nil, err
-		}
-	} else {
+	if k.req.Mode != Hybrid {
 		k.plainSignals()
+	} else if err := k.hybridSignals(); err != nil {
+		return nil, err
 	}
-	best, err := k.shortlist(want)
-	if err != nil {
+	// Text is the costly part, so only a shortlist is read: a long one where
+	// wording counts, and everything where copies fill it.
+	ranked, size := k.order(), want+spare/4
+	if k.talk || len(k.query.times) > 0 || k.query.asksWhen {
+		size = max(size, k.req.K+spare)
+	}
+	if len(ranked) > 0 && ranked[0].isPassage() {
+		size = max(size, k.req.K+spare/2)
+	}
+	hits, err := k.finish(ranked[:min(size, len(ranked))])
+	if err == nil && size < len(ranked) && (len(hits) < want || crowded(hits, k.req.K, isRepeat)) {
+		return k.finish(ranked)
+	}
+	return hits, err
+}
+
+// finish reads the candidates' records and settles their order.
+func (k *ranker) finish(shortlist []*candidate) ([]Hit, error) {
+	if err := k.load(shortlist); err != nil {
 		return nil, err
 	}
 	if k.req.Mode == Hybrid {
-		k.wordingSignals(best)
+		k.wordingSignals(shortlist)
+		if err := k.weighGists(shortlist); err != nil {
+			return nil, err
+		}
 	}
-	hits := make([]Hit, len(best))
-	for i, c := range best {
+	hits := make([]Hit, len(shortlist))
+	for i, c := range shortlist {
 		parts := k.parts(c)
 		hits[i] = Hit{Record: c.record, Score: parts.score(), Parts: parts, matched: c.Matched, lead: c.lead}
 	}
 	sortHits(hits)
 	hits, k.folded = foldRows(hits)
-	if !k.req.wantsCosineOrder() {
+	if k.req.Mode == Hybrid {
 		demoteRepeats(hits)
 	}
 	settleConflicts(hits)
@@ -206,8 +225,8 @@ func (k *ranker) hybridSignals() error {
 	return nil
 }
 
-// shortlist loads the records of the best candidates so far.
-func (k *ranker) shortlist(want int) ([]*candidate, error) {
+// order scores the pool by what is known so far, and returns it best first.
+func (k *ranker) order() []*candidate {
 	best := make([]*candidate, 0, len(k.pool))
 	for _, c := range k.pool {
 		if k.relevant(c) {
@@ -220,12 +239,7 @@ func (k *ranker) shortlist(want int) ([]*candidate, error) {
 	slices.SortFunc(best, func(a, b *candidate) int {
 		return cmp.Or(cmp.Compare(b.score, a.score), cmp.Compare(b.Confirmed, a.Confirmed), cmp.Compare(b.Seq, a.Seq))
 	})
-	size := max(want, k.depth)
-	if !k.talk && len(k.query.times) == 0 { // their text will not reorder them
-		size = max(want, k.depth-spare*3/4)
-	}
-	best = best[:min(size, len(best))]
-	return best, k.load(best)
+	return best
 }
 
 func (k *ranker) relevant(c *candidate) bool {
@@ -233,12 +247,16 @@ func (k *ranker) relevant(c *candidate) bool {
 	return least <= 0 || float64(c.Cosine) >= least || k.query.share(c.Matched) >= least
 }
 
-// decay is 1 for a question that names its own time.
+// decay counts age up to now, or to the end of the time that the query names.
 func (k *ranker) decay(c *candidate) float64 {
-	if k.req.Decay == nil || c.Flags&(record.Pinned|record.Undated) != 0 || len(k.query.times) > 0 {
+	if k.req.Decay == nil || c.Flags&(record.Pinned|record.Undated) != 0 {
 		return 1
 	}
-	return k.req.Decay(c.Kind).Weight(k.req.Now.Sub(time.UnixMicro(c.Confirmed)))
+	end := k.req.Now
+	if times := k.query.times; len(times) > 0 && times[len(times)-1].To.Before(end) {
+		end = times[len(times)-1].To
+	}
+	return k.req.Decay(c.Kind).Weight(end.Sub(time.UnixMicro(c.Confirmed)))
 }
 
 // sortHits puts the best first, and of equals the fresher.
@@ -252,7 +270,7 @@ func sortHits(hits []Hit) {
 // nearest is the short way for a request that wants cosine order and nothing
 // else. It returns nil if the request or its hits need more.
 func nearest(r store.Reader, req *Request) (*Result, error) {
-	if req.Vector == nil || !req.wantsCosineOrder() || req.Rerank || !req.Why.IsZero() {
+	if req.Vector == nil || req.Decay != nil || req.Rerank || !req.Why.IsZero() {
 		return nil, nil
 	}
 	found, err := r.Nearest(req.Vector, req.K, &req.Filter)
@@ -277,5 +295,5 @@ func nearest(r store.Reader, req *Request) (*Result, error) {
 		cosine := float64(found[i].Score)
 		hits[i] = Hit{Record: rec, Score: cosine, Parts: Parts{Cosine: cosine, Vector: cosine, Decay: 1, Repeat: 1}}
 	}
-	return &Result{Hits: hits, k: req.K}, nil
+	return &Result{Hits: hits}, nil
 }

@@ -3,6 +3,7 @@ package rank
 import (
 	"cmp"
 	"math"
+	"math/bits"
 	"slices"
 	"unicode"
 )
@@ -47,40 +48,29 @@ func foldRows(hits []Hit) (kept []Hit, folded int) {
 // again. Nothing is dropped, so k hits still come back.
 func demoteRepeats(hits []Hit) {
 	const compared = 64 // distinct hits that later ones are held against
-	type group struct {
-		hit    *Hit
-		words  []uint32
-		copies float64
+	type original struct {
+		*Hit
+		text    fingerprint
+		repeats int
 	}
-	var groups []group
+	originals := make([]original, 0, min(compared, len(hits)))
 	for i := range hits {
-		h := &hits[i]
+		h := original{Hit: &hits[i]}
 		if h.Record.Place.Row > 0 {
 			continue
 		}
-		var words []uint32
-		at := -1
-		for j := 0; j < len(groups) && at < 0; j++ {
-			g := &groups[j]
-			if !mayRepeat(g.hit, h) {
-				continue
-			}
-			if words == nil {
-				words = wordSet(h.Record.Text)
-			}
-			if g.words == nil {
-				g.words = wordSet(g.hit.Record.Text)
-			}
-			if jaccard(words, g.words) >= nearCopy {
-				at = j
+		var first *original
+		for j := 0; j < len(originals) && first == nil; j++ {
+			if o := &originals[j]; mayRepeat(o.Hit, h.Hit) && o.text.of(o.Record.Text).shared(h.text.of(h.Record.Text)) >= nearCopy {
+				first = o
 			}
 		}
-		if at >= 0 {
-			groups[at].copies++
-			h.Parts.Repeat = math.Pow(repeatFactor, groups[at].copies)
-			h.Score = h.Parts.score()
-		} else if len(groups) < compared {
-			groups = append(groups, group{hit: h, words: words})
+		if first != nil {
+			first.repeats++
+			h.Parts.Repeat = math.Pow(repeatFactor, float64(min(first.repeats, 20)))
+			h.Score, h.copy = h.Parts.score(), h.text.numbers == first.text.numbers
+		} else if len(originals) < compared {
+			originals = append(originals, h)
 		}
 	}
 	sortHits(hits)
@@ -94,54 +84,64 @@ func mayRepeat(a, b *Hit) bool {
 		a.Record.Speaker == b.Record.Speaker && !slices.Contains(a.Record.Conflicts, b.Record.ID)
 }
 
-// wordSet returns the sorted hashes (FNV-1a) of the words of text, whatever
-// their case. An ideograph is a word.
-func wordSet(text string) []uint32 {
-	const basis, prime = 2166136261, 16777619
-	text = head(text, readBytes)
-	set := make([]uint32, 0, len(text)/5+1)
-	hash := uint32(basis)
-	for _, r := range text + " " {
-		inWord := unicode.IsLetter(r) || unicode.IsDigit(r)
+// fingerprint stands for the words of a text, whatever their case and order.
+type fingerprint struct {
+	made    bool
+	words   [32]uint64 // a bit for the hash of each
+	numbers uint32     // the sum of the hashes of those with digits
+}
+
+// of fills f in from the start of text, the first time. An ideograph is a word.
+func (f *fingerprint) of(text string) *fingerprint {
+	const basis, prime = 2166136261, 16777619 // FNV-1a
+	if f.made {
+		return f
+	}
+	f.made = true
+	hash, digits := uint32(basis), false
+	for _, r := range head(text, readBytes) + " " {
+		digit := unicode.IsDigit(r)
+		inWord := digit || unicode.IsLetter(r)
 		if inWord {
-			hash = (hash ^ uint32(unicode.ToLower(r))) * prime
+			hash, digits = (hash^uint32(unicode.ToLower(r)))*prime, digits || digit
 		}
 		if hash != basis && (!inWord || r >= 0x2E80) {
-			set, hash = append(set, hash), basis
+			bit := hash * 2654435761 >> 21
+			f.words[bit/64] |= 1 << (bit % 64)
+			if digits {
+				f.numbers += hash
+			}
+			hash, digits = basis, false
 		}
 	}
-	slices.Sort(set)
-	return slices.Compact(set)
+	return f
 }
 
-// jaccard returns the share of the members of two sorted sets that both have.
-func jaccard(a, b []uint32) float64 {
-	shared := 0
-	for i, j := 0, 0; i < len(a) && j < len(b); {
-		x, y := a[i], b[j]
-		if x == y {
-			shared++
-		}
-		if x <= y {
-			i++
-		}
-		if y <= x {
-			j++
-		}
+// shared returns the share of their words that two texts both have.
+func (f *fingerprint) shared(g *fingerprint) float64 {
+	both, either := 0, 0
+	for i := range f.words {
+		both += bits.OnesCount64(f.words[i] & g.words[i])
+		either += bits.OnesCount64(f.words[i] | g.words[i])
 	}
-	return float64(shared) / float64(max(1, len(a)+len(b)-shared))
+	return float64(both) / float64(max(1, either))
 }
 
-// crowded reports whether copies have left too few distinct hits, so that a
-// deeper search could do better.
-func crowded(hits []Hit, k, folded int) bool {
-	distinct := 0
-	for _, h := range hits {
-		if h.Parts.Repeat == 1 {
-			distinct++
+func isRepeat(h *Hit) bool { return h.Parts.Repeat < 1 }
+
+// isCopy picks the repeats that are worth a deeper search. Where texts differ in
+// their numbers, as in a log, a deeper one would only find more of the same.
+func isCopy(h *Hit) bool { return h.copy }
+
+// crowded reports whether hits of some sort leave fewer than k others.
+func crowded(hits []Hit, k int, sort func(*Hit) bool) bool {
+	others := 0
+	for i := range hits {
+		if !sort(&hits[i]) {
+			others++
 		}
 	}
-	return distinct < k && distinct < len(hits)+folded
+	return others < min(k, len(hits))
 }
 
 // settleConflicts lifts a fact above any that it conflicts with and should come

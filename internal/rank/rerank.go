@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/memstone/memstone/embed"
 )
@@ -18,7 +19,7 @@ func (res *Result) Rerank(ctx context.Context, model embed.Reranker) error {
 	}
 	passages := make([]string, len(res.Hits))
 	for i, h := range res.Hits {
-		passages[i] = h.Record.Searchable()
+		passages[i] = res.query.passage(&h)
 	}
 	scores, err := model.Rerank(ctx, res.query.text, passages)
 	if err != nil {
@@ -43,4 +44,13 @@ func (res *Result) Rerank(ctx context.Context, model embed.Reranker) error {
 	}
 	res.Hits = res.Hits[:min(res.k, len(res.Hits))]
 	return nil
+}
+
+// lastQuestion returns the last sentence of text that asks something.
+func lastQuestion(text string) string {
+	end := strings.LastIndexAny(text, "?？")
+	if end < 0 {
+		return ""
+	}
+	return strings.TrimSpace(text[strings.LastIndexAny(strings.TrimRight(text[:end], "?!."), ".!\n")+1:end]) + "?"
 }

@@ -41,9 +41,9 @@ type signals [signalCount]float64
 // queries, then rounded. TestAblation measures each.
 var defaultWeights = signals{
 	meaning:    0.6,
-	standalone: 1,
+	standalone: 1.2,
 	words:      1.7,
-	identifier: 4,
+	identifier: 16,
 
 	nearWords: 1.45,
 	reply:     0.4,

@@ -7,13 +7,17 @@ const latelyDays = 14
 
 // relative reads a time that counts from today.
 func (p *parser) relative() (Range, bool) {
+	r, ok := p.try((*parser).namedDay, (*parser).counted, (*parser).trailing, (*parser).shifted, (*parser).bareWeekday)
+	r.Relative = true
+	return r, ok
+}
+
+// namedDay reads "yesterday" and "recently".
+func (p *parser) namedDay() (Range, bool) {
 	if n, ok := p.take(dayName); ok {
 		return calendar(p.today, day, n), true
 	}
-	if p.has(lately) {
-		return Range{From: p.today.AddDate(0, 0, -latelyDays), To: p.today.AddDate(0, 0, 1), Vague: true}, true
-	}
-	return p.try((*parser).counted, (*parser).trailing, (*parser).shifted, (*parser).bareWeekday)
+	return Range{From: p.today.AddDate(0, 0, -latelyDays), To: p.today.AddDate(0, 0, 1), Vague: true}, p.has(lately)
 }
 
 // counted reads "three days ago", "неделю назад" and "in two weeks".

@@ -7,6 +7,10 @@ import "time"
 // Range is the time from From up to, but not including, To.
 type Range struct {
 	From, To time.Time
+	// Words are the part of the text that names it.
+	Words string
+	// Relative marks a time that counts from now, such as "last week".
+	Relative bool
 	// Vague marks a guess at a word such as "recently".
 	Vague bool
 }
@@ -28,6 +32,7 @@ func Find(text string, now time.Time) []Range {
 		start := p.at
 		if p.peek(0).class != other {
 			if r, ok := p.phrase(); ok {
+				r.Words = text[p.tokens[start].start:p.tokens[p.at-1].end]
 				found = append(found, r)
 				continue
 			}

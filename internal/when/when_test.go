@@ -70,7 +70,7 @@ func FuzzFind(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		for _, r := range Find(text, now) {
-			if !r.From.Before(r.To) {
+			if !r.From.Before(r.To) || r.Words == "" {
 				t.Fatalf("empty range %v", r)
 			}
 		}

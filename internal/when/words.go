@@ -52,8 +52,8 @@ type token struct {
 	// weak marks a word with a common meaning that is no date, such as "may".
 	weak bool
 	// joined is the mark that alone stands between it and the previous token.
-	joined byte
-	width  int // in bytes
+	joined     byte
+	start, end int // in the text
 }
 
 // lexicon lists, for each class, the words for each value from the first on,
@@ -114,7 +114,8 @@ func tokenize(text string, tokens []token) []token {
 	var buffer [48]byte
 	word, words := buffer[:0], vocabulary()
 	var gap []byte
-	end := func() {
+	start := 0
+	end := func(at int) {
 		t, ok := words[string(word)]
 		if !ok && word[0] >= '0' && word[0] <= '9' {
 			t = number(string(word))
@@ -124,12 +125,15 @@ func tokenize(text string, tokens []token) []token {
 		} else if len(gap) > 1 && strings.IndexByte(".!?\n", gap[0]) >= 0 && !abbreviated(tokens) {
 			tokens = append(tokens, token{})
 		}
-		t.width = len(word)
+		t.start, t.end = start, at
 		tokens = append(tokens, t)
 		word, gap = word[:0], gap[:0]
 	}
-	for _, r := range text {
+	for i, r := range text {
 		if unicode.IsLetter(r) || unicode.IsDigit(r) {
+			if len(word) == 0 {
+				start = i
+			}
 			if r = unicode.ToLower(r); r == 'ё' {
 				r = 'е'
 			}
@@ -137,21 +141,25 @@ func tokenize(text string, tokens []token) []token {
 			continue
 		}
 		if len(word) > 0 {
-			end()
+			end(i)
 		}
 		if len(gap) < 2 {
 			gap = append(gap, byte(min(r, unicode.MaxASCII)))
 		}
 	}
 	if len(word) > 0 {
-		end()
+		end(len(text))
 	}
 	return tokens
 }
 
 // abbreviated reports whether the last token is a short month, as in "Oct. 3".
 func abbreviated(tokens []token) bool {
-	return len(tokens) > 0 && tokens[len(tokens)-1].class == monthName && tokens[len(tokens)-1].width == 3
+	if len(tokens) == 0 {
+		return false
+	}
+	last := tokens[len(tokens)-1]
+	return last.class == monthName && last.end-last.start == 3
 }
 
 // number classes a word that starts with a digit.

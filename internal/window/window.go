@@ -24,25 +24,29 @@ const (
 // window tokens by count, and together they hold all of the text. A short text
 // is its own only piece. A longer one gives as much of its start as the model
 // can read at once, for the gist, and then all its sentences in small groups.
+// The last stands alone: it is often the conclusion, or what was just added.
 func Split(text string, window int, count func(string) int) []string {
 	window = max(window, 1)
 	s := splitter{limit: min(window, shortText), count: count}
 	if fits(text, s.limit, count) {
 		return []string{text}
 	}
-	start, group, total, gist := 0, 0, 0, 0
+	start, last, group, total, gist := 0, 0, 0, 0, 0
 	for all := sentences.FromString(text); all.Next(); {
 		n := count(strings.TrimSpace(all.Value()))
 		if group > 0 && group+n > pieceTokens {
 			s.add(text[start:all.Start()])
 			start, group = all.Start(), 0
 		}
-		group += n
+		if group += n; n > 0 {
+			last = all.Start()
+		}
 		if total += n; total <= window {
 			gist = all.End()
 		}
 	}
-	s.add(text[start:])
+	s.add(text[start:last])
+	s.add(text[last:])
 	switch {
 	case len(s.pieces) == 0: // nothing but white space
 		return []string{" "}

@@ -1,0 +1,68 @@
+package rank
+
+import (
+	"math"
+	"slices"
+)
+
+const (
+	// Passages of these lengths in runes have several vectors, of which the
+	// first covers most of the text.
+	minPassage, maxPassage = 300, 4000
+
+	gistShare      = 0.5 // of a passage's similarity
+	feedbackHits   = 5   // best passages that the query is moved towards
+	feedbackShare  = 0.4 // how far
+	feedbackSpread = 5   // points of score at which a passage's say falls by e
+)
+
+func (c *candidate) isPassage() bool {
+	return !c.isTurn() && c.Length >= minPassage && c.Length <= maxPassage && !math.IsNaN(c.similarity)
+}
+
+// weighGists takes a second look at the passages of a shortlist, which is best
+// first. The index scored each by its best sentences; one that is on the subject
+// as a whole is the better answer. What the subject is comes from the query and
+// the best passages together (Rocchio's feedback).
+func (k *ranker) weighGists(shortlist []*candidate) error {
+	passages := slices.DeleteFunc(slices.Clone(shortlist), func(c *candidate) bool { return !c.isPassage() })
+	if len(passages) < feedbackHits {
+		return nil
+	}
+	passages = passages[:min(len(passages), 2*spare)]
+	gists := make([][]float32, len(passages))
+	feedback, total := make([]float32, len(k.req.Vector)), 0.0
+	for i, c := range passages {
+		var err error
+		if gists[i], err = k.firstVector(c); err != nil {
+			return err
+		}
+		if i < feedbackHits {
+			say := math.Exp((c.score - passages[0].score) / feedbackSpread)
+			addScaled(feedback, gists[i], float32(say))
+			total += say
+		}
+	}
+	subject := slices.Clone(k.req.Vector)
+	addScaled(subject, feedback, float32(feedbackShare/total))
+	normalize(subject)
+	// The shifts add up to nothing, so passages stay level with other memories.
+	shifts, mean := make([]float64, len(passages)), 0.0
+	for i, c := range passages {
+		shifts[i] = float64(dot(gists[i], subject)) - c.similarity
+		mean += shifts[i] / float64(len(passages))
+	}
+	for i, c := range passages {
+		k.setMeaning(c, c.similarity+gistShare*(shifts[i]-mean))
+	}
+	return nil
+}
+
+// firstVector returns the vector of the start of a loaded candidate, or none.
+func (k *ranker) firstVector(c *candidate) ([]float32, error) {
+	windows, err := k.Vectors(c.record.ID, k.Settings().Space.Generation)
+	if len(windows) == 0 {
+		return nil, err
+	}
+	return windows[0], err
+}
