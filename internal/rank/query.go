@@ -189,7 +189,7 @@ func (q *query) exactness(matched uint64) float64 {
 	case q.codes != 0:
 		return q.weight(matched&q.codes) / q.weight(q.codes)
 	case q.identifiers != 0:
-		return q.weight(matched&q.identifiers) / q.weight(q.identifiers) / 8
+		return q.weight(matched&q.identifiers) / q.weight(q.identifiers) / 12
 	}
 	return 0
 }

@@ -43,7 +43,7 @@ var defaultWeights = signals{
 	meaning:    0.6,
 	standalone: 1.2,
 	words:      1.7,
-	identifier: 16,
+	identifier: 24,
 
 	nearWords: 1.45,
 	reply:     0.4,
