@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"time"
 
 	"github.com/edsrzf/mmap-go"
 
@@ -65,17 +64,17 @@ func (o *own) build(ctx context.Context) (Result, error) {
 		ids[id] = uint32(id)
 		o.admitAll.Put(uint32(id), true)
 	}
-	start := time.Now()
+	elapsed := buildStopwatch()
 	if err := o.put(ctx, ids, o.set.Base); err != nil {
 		return Result{}, err
 	}
-	result := Result{Name: o.name, BuildSeconds: time.Since(start).Seconds()}
+	result := Result{Name: o.name, BuildSeconds: elapsed()}
 	if o.name != "coder" { // which would build its graph again
 		load, err := o.reopen()
 		if err != nil {
 			return Result{}, err
 		}
-		result.FileBytes, result.LoadSeconds = int64(len(o.file)), load.Seconds()
+		result.FileBytes, result.LoadSeconds = int64(len(o.file)), load
 	}
 	result.Bytes = o.x.Bytes()
 	return result, nil
@@ -96,7 +95,7 @@ func (o *own) put(ctx context.Context, ids []uint32, base [][]float32) error {
 }
 
 // reopen saves the index and maps it. It returns how long Load took.
-func (o *own) reopen() (time.Duration, error) {
+func (o *own) reopen() (seconds float64, err error) {
 	f, err := os.CreateTemp(o.dir, o.name)
 	if err != nil {
 		return 0, err
@@ -108,9 +107,9 @@ func (o *own) reopen() (time.Duration, error) {
 	if o.file, err = mmap.Map(f, mmap.COPY, 0); err != nil {
 		return 0, err
 	}
-	start := time.Now()
+	elapsed := stopwatch(1)
 	o.x, err = o.kind().Load(o.file)
-	return time.Since(start), err
+	return elapsed(), err
 }
 
 func (o *own) search(setting int) (answers [][]uint32, seconds float64, err error) {
@@ -126,12 +125,12 @@ func (o *own) search(setting int) (answers [][]uint32, seconds float64, err erro
 
 func (o *own) searchAmong(allow *match.Set) (answers [][]uint32, seconds float64) {
 	hits, ends := make([]match.Hit, 0, K*len(o.set.Queries)), make([]int, len(o.set.Queries))
-	start := time.Now()
+	elapsed := stopwatch(1)
 	for q, query := range o.set.Queries {
 		hits = o.x.Search(hits, query, K, allow)
 		ends[q] = len(hits)
 	}
-	seconds = time.Since(start).Seconds()
+	seconds = elapsed()
 	answers = make([][]uint32, len(ends))
 	for i, q := 0, 0; i < len(hits); i++ {
 		for i == ends[q] {

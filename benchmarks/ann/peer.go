@@ -32,7 +32,7 @@ type request struct {
 
 type reply struct {
 	Indexes []string   `json:"indexes"`
-	Seconds float64    `json:"seconds"` // by the peer's own clock
+	Seconds float64    `json:"seconds"` // timed by the peer, in the way of stopwatch
 	Bytes   int64      `json:"bytes"`
 	IDs     [][]uint32 `json:"ids"`
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"math/rand/v2"
 	"slices"
-	"time"
 
 	"github.com/memstone/memstone/internal/match"
 )
@@ -66,11 +65,11 @@ func (r *runner) churn(ctx context.Context) (results []Churned, err error) {
 			a, b := ids[i], ids[j]
 			base[a], base[b], origin[a], origin[b] = base[b], base[a], origin[b], origin[a]
 		})
-		start := time.Now()
+		elapsed := buildStopwatch()
 		o.x.Delete(ids)
 		if err := o.put(ctx, ids, base); err != nil {
 			return nil, err
 		}
-		took = time.Since(start).Seconds()
+		took = elapsed()
 	}
 }

@@ -9,6 +9,7 @@ queries in one call, and is timed here, so that the pipe costs it nothing.
 """
 
 import json
+import os
 import sys
 import time
 
@@ -90,10 +91,12 @@ def read_fvecs(path):
     return np.ascontiguousarray(words.reshape(-1, words[0] + 1)[:, 1:]).view("<f4")
 
 
-def timed(call, *args):
-    start = time.perf_counter()
+def timed(threads, call, *args):
+    """Times one thread by processor time and more by the wall, as the Go side does."""
+    clock = time.process_time if threads == 1 and os.name == "posix" else time.perf_counter
+    start = clock()
     result = call(*args)
-    return result, time.perf_counter() - start
+    return result, clock() - start
 
 
 def serve(names):
@@ -104,10 +107,10 @@ def serve(names):
         name, vectors = request["index"], read_fvecs(request["vectors"])
         if request["op"] == "build":
             built[name] = INDEXES[name](vectors.shape[1], name.endswith("-int8"))
-            _, seconds = timed(built[name].build, vectors, request["threads"])
+            _, seconds = timed(request["threads"], built[name].build, vectors, request["threads"])
             reply = {"bytes": int(built[name].size())}
         else:
-            ids, seconds = timed(built[name].search, vectors, request["k"], request["ef"])
+            ids, seconds = timed(1, built[name].search, vectors, request["k"], request["ef"])
             reply = {"ids": ids.astype(np.uint32).tolist()}
         print(json.dumps({"seconds": seconds, **reply}), flush=True)
 
