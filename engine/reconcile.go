@@ -1,13 +1,9 @@
 package engine
 
 import (
-	"bytes"
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
-
-	"golang.org/x/text/unicode/norm"
 
 	"github.com/memstone/memstone/internal/fault"
 	"github.com/memstone/memstone/internal/record"
@@ -22,7 +18,7 @@ type relations struct {
 	reworded bool             // in other words
 	rivals   []*record.Record // cannot be true together with it
 	doubts   []*record.Record // might not be
-	earlier  *record.Record   // an ended or forgotten version to link in its history
+	loose    []*record.Record // ended or forgotten versions that nothing else links to its history
 	record.Decision
 }
 
@@ -64,130 +60,6 @@ func (t *txn) write(d draft) (Result, error) {
 		return Result{}, err
 	}
 	return t.settle(d, r, rel)
-}
-
-func (t *txn) relate(r *record.Record, replaces record.ID) (relations, error) {
-	switch {
-	case !replaces.IsZero():
-		return t.relateByEdit(r, replaces)
-	case r.Key != "":
-		return t.relateByKey(r)
-	case r.Kind == record.Fact:
-		return t.relateByText(r)
-	}
-	return relations{}, nil
-}
-
-// stands reports whether r could be recalled at some time.
-func (t *txn) stands(r *record.Record) bool {
-	return !r.Is(record.Forgotten|record.Wording) && !t.expired(r)
-}
-
-func validAt(r *record.Record, at int64) bool { return r.At <= at && at < r.Until }
-
-func sameContent(a, b *record.Record) bool {
-	if a.Kind == record.Fact {
-		return norm.NFC.String(strings.TrimSpace(a.Text)) == norm.NFC.String(strings.TrimSpace(b.Text)) && bytes.Equal(a.Payload, b.Payload)
-	}
-	return a.Text == b.Text && bytes.Equal(a.Payload, b.Payload)
-}
-
-// versionsAround returns the versions under a key that matter at a time: all later
-// ones, the last before, and any that a conflict has left standing beside it.
-func (t *txn) versionsAround(kind, key string, at int64) ([]*record.Record, error) {
-	versions, err := t.lookup(record.ByKey(kind, key), func(v *record.Record) bool { return v.At < at || v.At == at && kind != record.Message })
-	if err != nil || len(versions) == 0 {
-		return nil, err
-	}
-	open, err := t.lookup(record.ByOpenKey(kind, key), nil)
-	for _, id := range versions[len(versions)-1].Conflicts {
-		v, getErr := t.get(id)
-		if err = cmp.Or(err, getErr); v != nil && v.Key == key {
-			open = append(open, v)
-		}
-	}
-	versions = append(versions, open...)
-	slices.SortFunc(versions, latestFirst)
-	return slices.Compact(versions), err
-}
-
-func (t *txn) relateByKey(r *record.Record) (relations, error) {
-	rel := relations{Decision: rule("key", "the same key holds other text")}
-	versions, err := t.versionsAround(r.Kind, r.Key, r.At)
-	for _, v := range versions {
-		redelivered := r.Kind == record.Message && v.At == r.At
-		switch {
-		case t.stands(v) && sameContent(v, r) && (validAt(v, r.At) || redelivered):
-			return relations{same: v, Decision: rule("key", "the same key holds the same text")}, err
-		case t.stands(v) && v.Until > r.At:
-			rel.rivals = append(rel.rivals, v)
-		case rel.earlier == nil && v.At <= r.At && v.SupersededBy.IsZero() && !t.expired(v):
-			rel.earlier = v
-		}
-	}
-	return rel, err
-}
-
-func (t *txn) relateByText(r *record.Record) (relations, error) {
-	rel := relations{Decision: rule("text", "the same text")}
-	equals, err := t.lookup(record.ByFact(r.Text), nil)
-	for _, old := range equals {
-		reworded := old.Is(record.Wording) && !old.Is(record.Forgotten) && !t.expired(old)
-		if reworded {
-			// A judge has merged these words before.
-			kept, getErr := t.get(old.SupersededBy)
-			if err = cmp.Or(err, getErr); kept == nil || !validAt(kept, r.At) {
-				continue
-			}
-			old = kept
-		}
-		switch {
-		case !t.stands(old) || !sameSubject(old, r):
-		case validAt(old, r.At):
-			return relations{same: old, reworded: reworded, Decision: rel.Decision}, err
-		case old.At > r.At:
-			rel.rivals = append(rel.rivals, old)
-		}
-	}
-	return rel, err
-}
-
-func (t *txn) relateByEdit(r *record.Record, id record.ID) (relations, error) {
-	rel := relations{Decision: rule("edit", "it was edited")}
-	old, err := t.need(id)
-	seen := map[record.ID]bool{}
-	for err == nil && old != nil && !seen[old.ID] && old.Status(t.moment) == record.IsSuperseded {
-		seen[old.ID] = true
-		old, err = t.get(old.SupersededBy)
-	}
-	switch {
-	case old == nil || !t.stands(old):
-		if r.Key != "" && err == nil {
-			return t.relateByKey(r)
-		}
-	case sameContent(old, r) && validAt(old, r.At):
-		rel.same = old
-	case old.ID != id:
-		rel.doubts, rel.Reason = []*record.Record{old}, "an older version was edited"
-	default:
-		rel.rivals = []*record.Record{old}
-		if next, err := t.get(old.SupersededBy); next != nil && t.stands(next) || err != nil {
-			rel.rivals = append(rel.rivals, next)
-			return rel, err
-		}
-	}
-	return rel, err
-}
-
-var firstPerson = regexp.MustCompile(`(?i)(^|\PL)(i|me|my|mine|myself|we|us|our|ours|я|меня|мне|мной|мо[йяёеи]|мо(его|ей|ему|ю|им|их|ём|ем|ими)|мы|нас|нам|нами|наш\pL*)($|\PL)|^\pL+(ю|юсь|жу|шу|чу|щу|ву)\PL`)
-
-// sameSubject is false when two speakers each talk of themselves. A fact with no
-// speaker is the user's.
-func sameSubject(a, b *record.Record) bool {
-	if strings.EqualFold(cmp.Or(a.Speaker, "user"), cmp.Or(b.Speaker, "user")) {
-		return true
-	}
-	return !firstPerson.MatchString(a.Text) && !firstPerson.MatchString(b.Text)
 }
 
 // mayRetire reports whether winner is trusted enough, and lasts long enough, to
@@ -232,9 +104,8 @@ func (t *txn) settle(d draft, r *record.Record, rel relations) (Result, error) {
 			t.put(other)
 		}
 	}
-	if old := rel.earlier; old != nil {
-		old.Until, old.SupersededBy = min(old.Until, r.At), r.ID
-		t.put(old)
+	if err := t.gather(r, rel.loose); err != nil {
+		return Result{}, err
 	}
 	if len(retired)+len(r.Conflicts) > 0 || !r.SupersededBy.IsZero() {
 		r.Decision = rel.Decision
@@ -251,6 +122,22 @@ func (t *txn) settle(d draft, r *record.Record, rel relations) (Result, error) {
 		result.Action = Conflict
 	}
 	return result, nil
+}
+
+// gather links loose versions to r, so that all under a key stay one chain. One that
+// r already leads to is left, since linking it would make a circle.
+func (t *txn) gather(r *record.Record, loose []*record.Record) (err error) {
+	ahead := map[record.ID]bool{}
+	for next := r; len(loose) > 0 && next != nil && !ahead[next.ID] && err == nil; next, err = t.get(next.SupersededBy) {
+		ahead[next.ID] = true
+	}
+	for _, old := range loose {
+		if !ahead[old.ID] {
+			old.Until, old.SupersededBy = max(old.At, min(old.Until, r.At)), r.ID
+			t.put(old)
+		}
+	}
+	return err
 }
 
 // contest retires the rivals that came before r, and ends r at the first that comes
