@@ -11,13 +11,24 @@ import (
 // passageTokens is about what a cross-encoder reads beside the query.
 const passageTokens = 400
 
-// passage returns what the reranker reads of a hit.
+// passage returns what the reranker reads of a hit: its text, led by the
+// question that it answers.
 func (q *query) passage(h *Hit) string {
 	text := h.Record.Searchable()
 	if window.Estimate(text) > passageTokens {
-		return q.excerpt(text)
+		text = q.excerpt(text)
+	}
+	if h.lead != "" {
+		return lastQuestion(h.lead) + "\n" + text
 	}
 	return text
+}
+
+// lastQuestion returns the last sentence of text that asks something.
+func lastQuestion(text string) string {
+	const most = 400 // bytes
+	text = strings.TrimRight(text[:max(0, strings.LastIndexAny(text, "?？"))], "?!.")
+	return head(strings.TrimSpace(text[strings.LastIndexAny(text, ".!\n")+1:]), most) + "?"
 }
 
 // excerpt returns the stretch of a long text around its best match, since the

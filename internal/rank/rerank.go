@@ -2,15 +2,17 @@ package rank
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/memstone/memstone/embed"
 )
 
-const rerankWeight = 0.5
+// rerankWeight blends the cross-encoder's logit into the score. Its order alone
+// is worse than none, since it sees little of the conversation and no dates.
+const rerankWeight = 0.45
 
 // Rerank blends a cross-encoder's scores into the hits and cuts them to K.
 func (res *Result) Rerank(ctx context.Context, model embed.Reranker) error {
@@ -29,8 +31,8 @@ func (res *Result) Rerank(ctx context.Context, model embed.Reranker) error {
 		return fmt.Errorf("the reranker gave %d scores for %d passages", len(scores), len(passages))
 	}
 	least := float64(slices.Min(scores))
-	if math.IsNaN(least) {
-		return fmt.Errorf("the reranker gave a score that is not a number")
+	if spread := float64(slices.Max(scores)) - least; math.IsNaN(spread) || math.IsInf(spread, 0) {
+		return errors.New("the reranker gave a score that is not finite")
 	}
 	for i, s := range scores {
 		h := &res.Hits[i]
@@ -44,13 +46,4 @@ func (res *Result) Rerank(ctx context.Context, model embed.Reranker) error {
 	}
 	res.Hits = res.Hits[:min(res.k, len(res.Hits))]
 	return nil
-}
-
-// lastQuestion returns the last sentence of text that asks something.
-func lastQuestion(text string) string {
-	end := strings.LastIndexAny(text, "?？")
-	if end < 0 {
-		return ""
-	}
-	return strings.TrimSpace(text[strings.LastIndexAny(strings.TrimRight(text[:end], "?!."), ".!\n")+1:end]) + "?"
 }
