@@ -8,11 +8,11 @@ import (
 )
 
 // centreSample is how many turns stand for the conversation as a whole.
-const centreSample = 12
+const centreSample = 8
 
 // centre takes out of the query what all of a conversation's turns share, its
-// speakers' names and its manner, and searches again. Otherwise greetings are
-// the nearest turns to any question that names someone.
+// speakers' names and its manner. Otherwise greetings are the nearest turns to
+// any question that names someone.
 func (k *ranker) centre() error {
 	if !k.tuning.centre || k.req.Vector == nil {
 		return nil
@@ -24,13 +24,6 @@ func (k *ranker) centre() error {
 	centred := slices.Clone(k.req.Vector)
 	if addScaled(centred, common, -dot(centred, common)); !normalize(centred) {
 		return nil
-	}
-	found, err := k.Nearest(centred, spare, &k.req.Filter)
-	if err != nil {
-		return err
-	}
-	if err := k.add(scoredRefs(found), true); err != nil {
-		return err
 	}
 	described, err := k.Describe(refsOf(k.pool), centred, store.Keywords{})
 	for i, d := range described {

@@ -167,7 +167,7 @@ func (k *ranker) run(want int) ([]Hit, error) {
 	// wording counts, and everything where copies fill it.
 	ranked, size := k.order(), want+spare/4
 	if k.talk || len(k.query.times) > 0 || k.query.asksWhen {
-		size = max(size, k.req.K+spare)
+		size = max(size, k.req.K+spare*3/4)
 	}
 	if len(ranked) > 0 && ranked[0].isPassage() {
 		size = max(size, k.req.K+spare/2)
