@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"testing/fstest"
 	"time"
@@ -237,6 +238,21 @@ func TestAnInterruptedRunKeepsTheOldVersionAndResumes(t *testing.T) {
 	r := d.ingest(ingest.Options{OnProgress: func(p ingest.Progress) { last = p }}, "a.csv updated")[0]
 	if r.Chunks != 1500 || r.Embedded >= 1000 || len(d.memories()) != 1500 || last.Bytes != last.TotalBytes || last.Files != 1 {
 		t.Errorf("the second run gave %+v after %+v", r, last)
+	}
+}
+
+func TestTwoRunsAtOnce(t *testing.T) {
+	d := newDesk(t, map[string]string{"a.csv": "Item,Kind\n" + numbered("item %d,new\n", 300)})
+	var runs sync.WaitGroup
+	for range 2 {
+		runs.Go(func() {
+			if s, err := ingest.Paths(t.Context(), d.scope, []string{d.dir}, ingest.Options{}); err != nil || s.Failed != nil {
+				t.Error(err, s.Failed)
+			}
+		})
+	}
+	if runs.Wait(); len(d.memories()) != 300 {
+		t.Errorf("%d rows", len(d.memories()))
 	}
 }
 

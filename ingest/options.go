@@ -57,8 +57,8 @@ type Options struct {
 	ChunkTokens int
 	// MaxFileSize is in bytes; 256 MiB if zero.
 	MaxFileSize int64
-	// MaxUnpacked limits what a gzip, zstd, DOCX or XLSX file unpacks to; 512 MiB
-	// if zero.
+	// MaxUnpacked limits what a gzip, zstd, DOCX or XLSX file unpacks to. If zero
+	// it is 200 times the file's size, but at least 32 MiB and at most 512 MiB.
 	MaxUnpacked int64
 
 	// DryRun, if set, is given each chunk, and nothing is embedded or changed.
@@ -94,7 +94,6 @@ const (
 	defaultChunkTokens = 256
 	minChunkTokens     = 16
 	defaultMaxFileSize = 256 << 20
-	defaultMaxUnpacked = 512 << 20
 )
 
 var dateOrders = map[DateOrder]cell.Order{"": 0, DayFirst: cell.DayFirst, MonthFirst: cell.MonthFirst}
@@ -128,7 +127,6 @@ func (o Options) withDefaults() Options {
 	o.Source = cmp.Or(o.Source, engine.SourceExternal)
 	o.ChunkTokens = cmp.Or(o.ChunkTokens, defaultChunkTokens)
 	o.MaxFileSize = min(cmp.Or(o.MaxFileSize, defaultMaxFileSize), 1<<62)
-	o.MaxUnpacked = cmp.Or(o.MaxUnpacked, defaultMaxUnpacked)
 	return o
 }
 

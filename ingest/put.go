@@ -31,10 +31,20 @@ var (
 	errModelDown = errors.New("the model is down")
 )
 
+// largeFile is the size past which files take turns, as some are held whole.
+const largeFile = 16 << 20
+
 // put ingests one document.
 func (r *run) put(ctx context.Context, d Document, file format.File, progress *fileMeter) Result {
 	result := Result{ID: d.ID}
+	if file.Size > largeFile {
+		r.large.Lock()
+		defer r.large.Unlock()
+	}
 	err := r.store(ctx, d, file, progress, &result)
+	for try := 0; try < 3 && errors.Is(err, engine.ErrChanged); try++ { // another process put it meanwhile
+		err = r.store(ctx, d, file, progress, &result)
+	}
 	if errors.Is(err, engine.ErrUnavailable) && ctx.Err() == nil {
 		// One short text tells a model that is down from one that refuses this file.
 		if _, probe := r.scope.Embed(ctx, embed.Passage, "-"); errors.Is(probe, engine.ErrUnavailable) {

@@ -24,6 +24,7 @@ type run struct {
 	summary Summary
 	meter   meter
 	talk    sync.Mutex // held around every callback
+	large   sync.Mutex // held while a large file is read
 	watch   *watcher   // nil unless watching
 
 	modelOnce sync.Once

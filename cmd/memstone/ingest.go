@@ -65,7 +65,7 @@ func ingestCommand(a *app) *cobra.Command {
 	f.StringVar(&o.passwordFile, "password-file", "", "a file of passwords for locked PDFs, one a line")
 	f.IntVar(&o.ChunkTokens, "chunk-tokens", 0, "the most tokens in a chunk (default 256)")
 	sizeFlag(cmd, &o.MaxFileSize, "max-size", "the largest file to read (default 256M)")
-	sizeFlag(cmd, &o.MaxUnpacked, "max-unpacked", "the most that a file may unpack to (default 512M)")
+	sizeFlag(cmd, &o.MaxUnpacked, "max-unpacked", "the most that a file may unpack to (default: 200 times its size, from 32M to 512M)")
 	f.StringVar(&o.stdin.ID, "id", "", "the document that stdin replaces; its extension tells the format (default: made from the content)")
 	f.StringVar(&o.stdin.URL, "url", "", "where stdin came from, for citations")
 	completeWith(cmd, "source", "external", "agent", "user")

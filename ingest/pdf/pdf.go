@@ -126,7 +126,7 @@ func (r *Reader) ReadPDF(ctx context.Context, data []byte) (ingest.PDF, error) {
 		return ingest.PDF{}, errors.New("the PDF reader is closed")
 	case !bytes.Contains(data[:min(len(data), 1024)], []byte("%PDF-")):
 		return ingest.PDF{}, errors.New("it is not a PDF file, or is truncated")
-	case !bytes.Contains(lastBytes(data), []byte("%%EOF")):
+	case truncated(data):
 		// PDFium would salvage the first pages without a word of the rest.
 		return ingest.PDF{}, errors.New("it is truncated: the PDF has no end marker")
 	}
@@ -155,9 +155,11 @@ func (r *Reader) ReadPDF(ctx context.Context, data []byte) (ingest.PDF, error) {
 	return pdf, err
 }
 
-func lastBytes(data []byte) []byte {
-	data = bytes.TrimRight(data, "\x00 \r\n")
-	return data[max(0, len(data)-16<<10):]
+// truncated looks for objects after the last end marker: a file that was saved in
+// steps has several.
+func truncated(data []byte) bool {
+	end := bytes.LastIndex(data, []byte("%%EOF"))
+	return end < 0 || bytes.Contains(data[end:], []byte(" obj"))
 }
 
 func (r *Reader) read(sandbox pdfium.Pdfium, data []byte, watchdog *time.Timer) (ingest.PDF, error) {

@@ -5,7 +5,6 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
-	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
 )
@@ -59,15 +58,14 @@ func OneLine(text string) string {
 
 // Shorten cuts text to at most n runes, the last of them an ellipsis.
 func Shorten(text string, n int) string {
-	if utf8.RuneCountInString(text) <= n {
-		return text
+	runes, last := 0, 0
+	for i := range text {
+		if runes++; runes > n {
+			return text[:last] + "…"
+		}
+		last = i
 	}
-	end := 0
-	for range n - 1 {
-		_, size := utf8.DecodeRuneInString(text[end:])
-		end += size
-	}
-	return text[:end] + "…"
+	return text
 }
 
 // Count writes a number of things: "1 row", "2 rows".

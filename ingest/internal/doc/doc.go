@@ -100,9 +100,15 @@ func say(said []string, format string, args []any) []string {
 	return append(said, message)
 }
 
+// Soon is how far ahead a local time can seem when it is read as UTC.
+const Soon = 15 * time.Hour
+
 // Date offers a date for the whole document. A date to come is not when the
 // document was written, and would keep it out of recall until then.
 func (w *Writer) Date(t time.Time, from Origin) {
+	if t.After(w.Now) && t.Before(w.Now.Add(Soon)) {
+		t = w.Now
+	}
 	if w.past(t) && from > w.origin {
 		w.date, w.origin = t, from
 	}

@@ -31,14 +31,14 @@ type File struct {
 type Options struct {
 	Format      string // one of Names, or empty to go by name and content
 	Encoding    string // or empty to detect it
-	MaxUnpacked int64
+	MaxUnpacked int64  // or 0 for the default, which depends on the file
 	PDF         func(ctx context.Context, data []byte) (pages []string, created time.Time, err error)
 }
 
 // Limits that do not depend on the options.
 const (
 	maxWhole = 64 << 20 // an HTML page, a JSON object, a line of JSON Lines or CSV
-	maxDepth = 200      // of JSON, HTML and XML
+	maxDepth = 500      // of JSON, HTML and XML
 	headSize = 8 << 10
 )
 
@@ -90,6 +90,10 @@ type Input struct {
 // Open recognises a file by its name and its first bytes. The error is a
 // doc.Skip for a file that is not a document.
 func Open(ctx context.Context, f File, opts Options) (*Input, error) {
+	if opts.MaxUnpacked == 0 {
+		// Real files shrink a hundredfold at most; one that does more is a bomb.
+		opts.MaxUnpacked = min(max(200*f.Size>>20, 32), 512) << 20
+	}
 	in := &Input{File: f, opts: opts, ctx: ctx}
 	if err := in.unwrap(); err != nil {
 		return nil, err

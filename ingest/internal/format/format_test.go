@@ -160,10 +160,10 @@ func TestBadFilesNameTheirCause(t *testing.T) {
 		{"a.gz", gzipped(gzipped(gzipped("a"))), "limit of 2 layers"},
 		{"a.docx", word(bomb, nil), "limit of 8 MiB"}, {"a.docx", half(word("<w:p/>", nil)), "truncated"}, {"a.docx", "", "truncated"},
 		{"a.docx", word("<w:p>", nil), "damaged"}, {"a.xlsx", officeMagic + "....", "password"},
-		{"a.docx", word(strings.Repeat("<w:p>", 300), nil), "limit of 200 levels"},
-		{"a.json", strings.Repeat("[", 100_000), "limit of 200 levels"},
-		{"a.jsonl", strings.Repeat(`{"a":`, 300) + "1" + strings.Repeat("}", 300), "limit of 200 levels"},
-		{"a.html", strings.Repeat("<div>", 100_000), "limit of 200 levels"},
+		{"a.docx", word(strings.Repeat("<w:p>", 600), nil), "limit of 500 levels"},
+		{"a.json", strings.Repeat("[", 100_000), "limit of 500 levels"},
+		{"a.jsonl", strings.Repeat(`{"a":`, 600) + "1" + strings.Repeat("}", 600), "limit of 500 levels"},
+		{"a.html", strings.Repeat("<div>", 100_000), "limit of 500 levels"},
 		{"a.json", `[{"a":1},{"a":`, "truncated"}, {"a.json", `[{"a":1}`, "truncated"},
 		{"a.csv", "a,b\n1,\"open\n2,x\n", "line 2 is never closed"}, {"a.csv", "a,b\n1,\"open\n2,\"x\"\n", "line 2 is never closed"},
 		{"a.pdf", "%PDF-1.4", "ingest/pdf"},
@@ -171,6 +171,17 @@ func TestBadFilesNameTheirCause(t *testing.T) {
 		if err := readWith(c[0], c[1], cell.Style{}).err; err == nil || !strings.Contains(err.Error(), c[2]) || errors.As(err, new(doc.Skip)) {
 			t.Errorf("%s (%.20q): got %v, want %q", c[0], c[1], err, c[2])
 		}
+	}
+}
+
+func TestABombIsRefusedByDefault(t *testing.T) {
+	bomb := zstded(strings.Repeat("a b\n", 9<<20))
+	in, err := Open(t.Context(), File{"a.txt.zst", strings.NewReader(bomb), int64(len(bomb))}, Options{})
+	if err == nil {
+		err = in.Read(&doc.Writer{Emit: func(doc.Block) error { return errors.New("it was read") }})
+	}
+	if !strings.Contains(fmt.Sprint(err), "limit of 32 MiB") {
+		t.Errorf("got %v", err)
 	}
 }
 

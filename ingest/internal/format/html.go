@@ -53,17 +53,28 @@ func deeper(n *html.Node, levels int) bool {
 	return false
 }
 
-// maxScored is the number of elements past which a page is not searched for its
-// article: that takes more than linear time, and so large a page is a report.
-const maxScored = 30_000
+// maxScored is the weight past which a page is not searched for its article. A
+// long encyclopedia entry weighs a few million.
+const maxScored = 20_000_000
+
+// weight follows Readability's work, which reads a node's text again for each of
+// its ancestors.
+func weight(n *html.Node, depth int) int {
+	total := (20 + len(n.Data)) * depth
+	for c := range n.ChildNodes() {
+		total += weight(c, depth+1)
+	}
+	return total
+}
 
 // mainText returns the parts of a page to read. Losing text is worse than keeping
 // a menu, so what the page itself marks as content or as furniture comes first,
 // and Readability's choice is taken only if it drops little but links.
 func (in *Input) mainText(root *html.Node) []*html.Node {
-	parser := readability.NewParser()
-	parser.MaxElemsToParse = maxScored
-	article, err := parser.ParseDocument(root, nil)
+	var article readability.Article
+	if weight(root, 0) <= maxScored {
+		article, _ = readability.FromDocument(root, nil) // without its answer the whole page is read
+	}
 	for _, date := range []func() (time.Time, error){article.ModifiedTime, article.PublishedTime} {
 		if t, err := date(); err == nil {
 			in.w.Date(t, doc.Properties)
@@ -77,7 +88,7 @@ func (in *Input) mainText(root *html.Node) []*html.Node {
 	if marked := markedContent(root, all); marked != nil {
 		return withTitle(root, marked)
 	}
-	if err != nil || article.Node == nil {
+	if article.Node == nil {
 		return []*html.Node{root}
 	}
 	prune(article.Node, true)

@@ -142,7 +142,9 @@ func (p *page) table(t *html.Node) {
 			}
 			row.Cells = append(row.Cells, table.Cell{Column: column, Text: textOf(c)})
 			for range span(c, "colspan") {
-				spanning[column] = len(rows) + span(c, "rowspan")
+				if column < maxSpan {
+					spanning[column] = len(rows) + span(c, "rowspan")
+				}
 				column++
 			}
 		}
@@ -156,7 +158,9 @@ func (p *page) table(t *html.Node) {
 	}
 }
 
+const maxSpan = 100
+
 func span(n *html.Node, key string) int {
 	v, _ := strconv.Atoi(attribute(n, key))
-	return min(max(v, 1), 100)
+	return min(max(v, 1), maxSpan)
 }

@@ -1,6 +1,7 @@
 package format
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -83,7 +84,7 @@ func isObject(v any) bool { _, ok := v.(object); return ok }
 
 // joinPath keeps a path short, since each value below repeats it.
 func joinPath(path, key string) string {
-	if key = doc.OneLine(key); path == "" {
+	if key = cmp.Or(doc.OneLine(key), "_"); path == "" {
 		return key
 	}
 	return doc.Shorten(path, 200) + "." + key

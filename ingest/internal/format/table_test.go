@@ -59,6 +59,7 @@ func TestTables(t *testing.T) {
 		"open date":                      {"2024-05-01.csv", "Date,Item\n03/04/2024,Tea\n", "Date: 03/04/2024; Item: Tea", "--date-order"},
 		"dotted date":                    {"a.csv", "Date,Item\n03.04.2024,Tea\n", "@2024-04-03 Date: 2024-04-03; Item: Tea", ""},
 		"another column shows the order": {"a.csv", "Booked,Date\n13/04/2024,03/04/2024\n", "@2024-04-03 Booked: 2024-04-13; Date: 2024-04-03", ""},
+		"due dates":                      {"a.csv", "Due date,Issued\n2024-02-01,2024-01-01\n", "@2024-01-01 Due date: 2024-02-01; Issued: 2024-01-01", ""},
 		"birthdays":                      {"a.csv", "Name,Born\nAna,1990-05-01\n", "Name: Ana; Born: 1990-05-01", ""},
 		"the future":                     {"a.csv", "Date,Item\n2099-01-01,Tea\n", "Date: 2099-01-01; Item: Tea", ""},
 		"a dated name":                   {"2024-05-01.csv", "Item,Kind\nTea,green\n", "@2024-05-01 Item: Tea; Kind: green", ""},
@@ -117,6 +118,9 @@ func TestTranscripts(t *testing.T) {
 		"Anthropic": {"chat.json", `{"system":[{"type":"text","text":"Be brief"}],"messages":[{"role":"user","content":"Hi"},
 			{"role":"assistant","content":[{"type":"thinking","thinking":"hm"},{"type":"text","text":"Hello"}]}]}`,
 			"chat/system> Be brief\nchat/user> Hi\nchat/assistant> Hello", ""},
+		"ChatGPT's export": {"c.json", `[{"id":"c1","current_node":"c","mapping":{"a":{"parent":"c","message":{"author":{"role":"user"},"create_time":1714557600.5,
+			"content":{"content_type":"text","parts":["Hi"]}}},"b":{"parent":"a","message":{"author":{"role":"assistant"},"content":{"parts":["Retried"]}}},
+			"c":{"parent":"a","message":{"author":{"role":"assistant"},"content":{"parts":["Hello"]}}}}}]`, "@2024-05-01 10:00:00 c1/user> Hi\nc1/assistant> Hello", ""},
 		"a conversation a line": {"chat.jsonl", `{"messages":[{"role":"user","content":"A"}]}` + "\n" + `{"messages":[{"role":"user","content":"B"}]}`,
 			"chat/user> A\nchat#2/user> B", ""},
 		"Claude Code, still being written": {"x.jsonl", `{"type":"summary","summary":"s"}

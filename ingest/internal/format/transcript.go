@@ -32,7 +32,8 @@ func text(o object, keys ...string) string {
 func messageOf(o object) (message object, role string) {
 	for _, candidate := range []any{o, o["message"], o["payload"]} {
 		m, _ := candidate.(object)
-		role := text(m, "role", "sender")
+		author, _ := m["author"].(object)
+		role := cmp.Or(text(m, "role", "sender"), text(author, "role"))
 		_, hasContent := m["content"]
 		if _, known := roles[role]; known && (hasContent || m["tool_calls"] != nil || m["text"] != nil) {
 			return m, role
@@ -49,7 +50,21 @@ func turnsOf(o object) []any {
 			return turns
 		}
 	}
-	return nil
+	return branchOf(o)
+}
+
+// branchOf follows ChatGPT's tree of retries back from the turn that was last shown.
+func branchOf(o object) (turns []any) {
+	nodes, _ := o["mapping"].(object)
+	for id := text(o, "current_node"); len(turns) < len(nodes); {
+		node, ok := nodes[id].(object)
+		if !ok || len(turns) > 0 && id == text(o, "current_node") {
+			break
+		}
+		turns, id = append(turns, node), text(node, "parent")
+	}
+	slices.Reverse(turns)
+	return turns
 }
 
 func isTurn(o object) bool {

@@ -53,8 +53,10 @@ func Grid(w *doc.Writer, rows Rows, opts Options) error {
 	}, opts)
 }
 
-// lookahead is how many rows are searched for a header.
-const lookahead = 50
+const (
+	lookahead = 50  // rows that are searched for a header
+	maxName   = 200 // runes of a column's name, which every row repeats
+)
 
 // grid names the cells of rows by their header.
 type grid struct {
@@ -158,17 +160,18 @@ func (g *grid) settle() error {
 
 func (g *grid) useHeader(head []Row, at int) error {
 	g.header, g.names, g.dated = head[at], map[int]string{}, false
-	taken := map[string]int{}
+	taken, carried := map[string]int{}, len(head) > at+1
 	for _, c := range g.header.Cells {
-		name := c.Text
-		if taken[c.Text]++; taken[c.Text] > 1 {
-			name += " " + strconv.Itoa(taken[c.Text])
+		name := doc.Shorten(c.Text, maxName)
+		carried = carried && name == c.Text
+		if taken[name]++; taken[name] > 1 {
+			name += " " + strconv.Itoa(taken[name])
 		}
 		g.names[c.Column] = name
 	}
 	above := head[:at]
-	if len(head) == at+1 {
-		above = head // with no row to carry it, the header is all the text there is
+	if !carried { // no row will have all the header's text
+		above = head[:at+1]
 	}
 	for _, r := range above {
 		if err := g.aside(r); err != nil {

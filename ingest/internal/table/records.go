@@ -19,9 +19,6 @@ const (
 	maxMetaBytes  = 24 << 10
 )
 
-// soon is how far ahead a row's date may be, as a local time that was read as UTC is.
-const soon = 15 * time.Hour
-
 // Records writes rows whose cells are named and clean.
 func Records(w *doc.Writer, rows Rows, opts Options) error {
 	s := survey{byName: map[string]*column{}}
@@ -58,7 +55,7 @@ func (s *survey) block(w *doc.Writer, r Row) doc.Block {
 		if !col.counter || len(text) == 0 && c == r.Cells[len(r.Cells)-1] {
 			text = append(text, c.Name+": "+c.Text)
 		}
-		if len(c.Name) > maxFieldBytes/2 || len(field.Text) > maxFieldBytes {
+		if len(c.Name) > maxFieldBytes || len(field.Text) > maxFieldBytes {
 			continue
 		}
 		if room -= len(c.Name) + len(field.Text) + 8; room < 0 || len(b.Meta) == maxFields {
@@ -67,7 +64,7 @@ func (s *survey) block(w *doc.Writer, r Row) doc.Block {
 		}
 		b.Meta = append(b.Meta, field)
 	}
-	if b.At.After(w.Now.Add(soon)) {
+	if b.At.After(w.Now.Add(doc.Soon)) {
 		b.At = time.Time{}
 		w.Note("rows dated in the future are stored without a date, so that recall finds them now")
 	}

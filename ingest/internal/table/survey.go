@@ -74,7 +74,8 @@ func (s shown[T]) agreed() (v T) {
 var (
 	dateName    = regexp.MustCompile(`(?i)(?:^|[^\pL])(?:date|datum|fecha|дата|timestamp|datetime|ts|created|posted)(?:[^\pL]|$)|(?-i:[a-z]Date|edAt)$|ed_at$|_time$|^time$`)
 	counterName = regexp.MustCompile(`(?i)^(?:#|№(?: ?п/п)?|n[or]\.?|row|line)$`)
-	otherDate   = regexp.MustCompile(`(?i)birth|born|\bdob\b|рожд|geburt|due|expir|deadline|срок|until`)
+	birthDate   = regexp.MustCompile(`(?i)birth|born|\bdob\b|рожд|geburt`)
+	laterDate   = regexp.MustCompile(`(?i)due|expir|deadline|срок|until`)
 )
 
 func (s *survey) add(r Row) error {
@@ -165,7 +166,7 @@ func (s *survey) decide(w *doc.Writer, opts Options) {
 			continue
 		}
 		col.decideDates(w, orders.agreed())
-		if !otherDate.MatchString(col.name) && (s.clock == nil || col.fitness() > s.clock.fitness()) {
+		if !birthDate.MatchString(col.name) && (s.clock == nil || col.fitness() > s.clock.fitness()) {
 			s.clock = col
 		}
 	}
@@ -182,6 +183,9 @@ func (col *column) fitness() int {
 	switch strings.ToLower(col.name) {
 	case "date", "дата", "datum", "fecha", "timestamp":
 		return 2
+	}
+	if laterDate.MatchString(col.name) {
+		return -1
 	}
 	if col.saysDate {
 		return 1
