@@ -128,7 +128,14 @@ type embedRequest struct {
 	Model   embed.Model
 	Texts   []string
 	Purpose embed.Purpose
-	Split   bool // a vector for each window of a text, instead of one for its start
+	// Passage is nil if each text gets one vector, for its start. Otherwise each gets one
+	// per window, and it says which of them are passages of documents.
+	Passage []bool
+}
+
+// add asks for the vectors that a record is stored with.
+func (req *embedRequest) add(r *record.Record) {
+	req.Texts, req.Passage = append(req.Texts, r.Searchable()), append(req.Passage, r.Document != "")
 }
 
 type embedReply struct {
@@ -213,8 +220,13 @@ func embedWith(ctx context.Context, e embed.Embedder, req embedRequest) (embedRe
 	reply := embedReply{Model: e.Model(), Texts: make([]embedded, len(req.Texts))}
 	pieces := make([][]string, len(req.Texts))
 	for i, text := range req.Texts {
-		if pieces[i] = []string{text}; req.Split {
-			pieces[i] = window.Split(text, cmp.Or(reply.Model.Window, defaultWindow), counter(e))
+		switch size := cmp.Or(reply.Model.Window, defaultWindow); {
+		case req.Passage == nil:
+			pieces[i] = []string{text}
+		case req.Passage[i]:
+			pieces[i] = window.SplitPassage(text, size, counter(e))
+		default:
+			pieces[i] = window.Split(text, size, counter(e))
 		}
 	}
 	all, err := unitVectors(ctx, e, req.Purpose, slices.Concat(pieces...), req.Model)
@@ -268,14 +280,15 @@ func unitVectors(ctx context.Context, e embed.Embedder, purpose embed.Purpose, t
 // already, and returns the model that all the vectors are of.
 func (v vectorizer) fill(ctx context.Context, drafts []draft, errs []error) embed.Model {
 	var needy []int
-	var texts []string
+	var req embedRequest
 	supplied := false
 	for i, d := range drafts {
 		switch {
 		case errs[i] != nil || d.Record.Is(record.Unindexed):
 			drafts[i].Windows = nil
 		case d.Windows == nil:
-			needy, texts = append(needy, i), append(texts, d.Record.Searchable())
+			needy = append(needy, i)
+			req.add(d.Record)
 		default:
 			supplied = true
 		}
@@ -283,7 +296,7 @@ func (v vectorizer) fill(ctx context.Context, drafts []draft, errs []error) embe
 	model := v.space.Model
 	// A supplied vector must not fix the width of a model that has its own.
 	if len(needy) > 0 || supplied && model.Width == 0 && (isLocal(v.space) || v.brought() != nil) {
-		made, err := v.embed(ctx, embedRequest{Texts: texts, Split: true})
+		made, err := v.embed(ctx, req)
 		learn(&model, made.Model)
 		for j, i := range needy {
 			if errs[i] = err; err == nil {

@@ -35,7 +35,7 @@ func (m Memory) render() string {
 	text := m.Text
 	if name := m.Speaker; name != "" {
 		text = oneLine(name) + ": " + text
-	} else if m.Key != "" {
+	} else if m.Key != "" && (m.Kind == KindFact || m.Kind == KindNote) {
 		text = oneLine(m.Key) + ": " + text
 	}
 	text = lineBreaks.Replace(fenceTag.ReplaceAllString(strings.TrimSpace(text), "&lt;$1"))

@@ -113,7 +113,7 @@ func (t *txn) switchIn(req switchRequest) (status string, err error) {
 				head = r
 			case wanted[r.ID]:
 				delete(wanted, r.ID)
-				t.setFlag(r, record.Staged, false)
+				t.unstage(r)
 			default:
 				t.delete(r.ID)
 			}
@@ -126,6 +126,16 @@ func (t *txn) switchIn(req switchRequest) (status string, err error) {
 		return "", fault.New(ErrChanged, "the document was changed or removed while it was being put; put it again")
 	}
 	return t.putHead(head, req.Document)
+}
+
+// unstage is put without the means to look the record up again, which a document of a
+// million rows has no memory to spare for.
+func (t *txn) unstage(r *record.Record) {
+	if r.Is(record.Staged) {
+		r.Set(record.Staged, false)
+		t.changes.Seq++
+		r.Version, t.changes.Put = t.changes.Seq, append(t.changes.Put, r)
+	}
 }
 
 func (t *txn) putHead(old *record.Record, doc Document) (status string, err error) {

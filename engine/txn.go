@@ -43,7 +43,7 @@ func (c *core) update(ctx context.Context, who caller, f func(*txn) error) error
 		if err := f(t); err != nil || !t.changed() {
 			return nil, err
 		}
-		t.changes.Put = slices.DeleteFunc(t.changes.Put, func(r *record.Record) bool { return t.known[r.ID] == nil })
+		t.changes.Put = slices.DeleteFunc(t.changes.Put, func(r *record.Record) bool { return t.deleted(r.ID) })
 		return &t.changes, nil
 	})
 }
@@ -205,8 +205,13 @@ func (t *txn) copyVectors(to, from record.ID) error {
 	return nil
 }
 
+func (t *txn) deleted(id record.ID) bool {
+	known, ok := t.known[id]
+	return ok && known == nil
+}
+
 func (t *txn) delete(id record.ID) {
-	if known, ok := t.known[id]; ok && known == nil {
+	if t.deleted(id) {
 		return
 	}
 	t.changes.Seq++

@@ -143,7 +143,7 @@ func (c *checker) checkTerms(slot uint32, r *record.Record) {
 	c.texts++
 	var query []match.Term
 	seen := map[string]bool{}
-	for _, term := range terms.Analyze(r.Searchable()) {
+	for _, term := range terms.Analyze(r.Keywords()) {
 		if !seen[term] && len(query) < 64 {
 			seen[term], query = true, append(query, match.Term{Text: term, Weight: 1})
 		}

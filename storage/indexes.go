@@ -48,7 +48,7 @@ type indexWork struct {
 
 func (w *indexWork) setText(slot uint32, r *record.Record) {
 	if r != nil && r.Indexed() {
-		w.texts = append(w.texts, match.Text{ID: slot, Terms: terms.Analyze(r.Searchable())})
+		w.texts = append(w.texts, match.Text{ID: slot, Terms: terms.Analyze(r.Keywords())})
 	} else {
 		w.dropTexts = append(w.dropTexts, slot)
 	}

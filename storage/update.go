@@ -47,10 +47,12 @@ type commitPlan struct {
 
 // placed is a record of the commit in its slot.
 type placed struct {
-	slot      uint32
-	old, next *record.Record // old is nil for a new record
-	windows   [][]float32    // its new vectors in the searched generation
-	revector  bool
+	slot    uint32
+	next    *record.Record
+	windows [][]float32 // its new vectors in the searched generation
+
+	flipped          bool // it enters or leaves the indexes
+	retext, revector bool
 }
 
 // apply commits changes to s, whose writer the caller is.
@@ -140,7 +142,8 @@ func (p *commitPlan) planPuts(records []*record.Record) error {
 		}
 		p.relink(p.batch, p.number, slot, old, r)
 		p.batch.set(recordKey(p.number, slot), record.Encode(r))
-		p.put[r.ID] = &placed{slot: slot, old: old, next: r}
+		flipped := old != nil && old.Indexed() != r.Indexed()
+		p.put[r.ID] = &placed{slot: slot, next: r, flipped: flipped, retext: old == nil || flipped || old.Keywords() != r.Keywords()}
 		p.order = append(p.order, p.put[r.ID])
 	}
 	return nil
@@ -157,7 +160,7 @@ func (p *commitPlan) planVectors(all []store.Vectors) error {
 			if same == nil {
 				return fmt.Errorf("vectors were given for %s, which is not in the scope", v.ID)
 			}
-			r = &placed{slot: slot, old: same, next: same}
+			r = &placed{slot: slot, next: same}
 			p.put[v.ID], p.order = r, append(p.order, r)
 		}
 		if k := vectorsKey(p.number, v.Generation).u32(r.slot); len(v.Windows) > 0 {
@@ -174,20 +177,18 @@ func (p *commitPlan) planVectors(all []store.Vectors) error {
 
 func (p *commitPlan) planIndexing() (err error) {
 	for _, r := range p.order {
-		flipped := r.old != nil && r.old.Indexed() != r.next.Indexed()
-		retext := r.old == nil || flipped || r.old.Searchable() != r.next.Searchable()
-		if flipped && !r.revector {
+		if r.flipped && !r.revector {
 			if r.windows, err = p.readVectors(p.scope, r.slot, p.settings.Space.Generation); err != nil {
 				return err
 			}
 		}
-		if retext {
+		if r.retext {
 			p.work.setText(r.slot, r.next)
 		}
-		if flipped || r.revector {
+		if r.flipped || r.revector {
 			p.work.setVectors(r.slot, r.next, r.windows)
 		}
-		if retext || r.revector {
+		if r.retext || r.revector {
 			p.log = p.log.u32(r.slot | reindexBit)
 		} else {
 			p.log = p.log.u32(r.slot)

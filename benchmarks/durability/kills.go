@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -28,7 +29,12 @@ func Kills(ctx context.Context, memstone, dir string, n int, seed uint64) (Repor
 		for err == nil && len(f.alive) < writers {
 			err = f.start(ctx)
 		}
-		time.Sleep(time.Duration(20+rng.IntN(100)) * time.Millisecond)
+		// Most kills land among writes, and some while the last hand-over is still going on.
+		for goal := f.ledger.count() + max(rng.IntN(120)-20, 0); ; {
+			if time.Sleep(time.Duration(1+rng.IntN(10)) * time.Millisecond); f.ledger.count() >= goal || f.failure.Load() != nil || err != nil {
+				break
+			}
+		}
 		if w := f.alive[f.owner()]; w != nil {
 			w.killed.Store(true)
 			err = errors.Join(err, w.Process.Kill())
@@ -79,6 +85,8 @@ func (f *fleet) owner() int {
 
 func (f *fleet) start(ctx context.Context) error {
 	w := &writer{Cmd: exec.CommandContext(ctx, f.memstone, "remember", "--batch", "-", "--json", "--store", f.dir, "--scope", root, "--model", engine.NoModel)}
+	var stderr strings.Builder
+	w.Stderr = &stderr
 	in, inErr := w.StdinPipe()
 	out, outErr := w.StdoutPipe()
 	if err := errors.Join(inErr, outErr, w.Start()); err != nil {
@@ -90,7 +98,7 @@ func (f *fleet) start(ctx context.Context) error {
 	f.running.Go(func() {
 		err := f.converse(name, json.NewEncoder(in), json.NewDecoder(bufio.NewReader(out)))
 		if err = errors.Join(err, in.Close(), w.Wait()); err != nil && !w.killed.Load() {
-			f.failure.CompareAndSwap(nil, new(fmt.Sprintf("a process that was not killed failed: %v", err)))
+			f.failure.CompareAndSwap(nil, new(fmt.Sprintf("a process that was not killed failed: %v: %s", err, &stderr)))
 		}
 	})
 	return nil

@@ -38,6 +38,12 @@ func (l *ledger) wrote(id, text string) {
 	l.total++
 }
 
+func (l *ledger) count() int {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.total
+}
+
 // erasing notes that an id may now be there or not; done says that it must not be.
 func (l *ledger) erasing(id string, done bool) {
 	l.mu.Lock()

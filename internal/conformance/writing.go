@@ -70,7 +70,7 @@ var writing = []check{
 			same(w, []string{string(results[i].Action), string(results[i].Status)}, []string{"added", string(status)})
 		}
 		same(w, w.current(), "950")
-		same(w, w.recall(w.ana, engine.Query{Text: "rent", Filter: engine.Filter{AsOf: date("2025-06-01")}}), "900")
+		same(w, w.recall(w.ana, engine.Query{Text: "rent", Mode: engine.ModeKeyword, Filter: engine.Filter{AsOf: date("2025-06-01")}}), "900")
 		same(w, w.list(w.ana, engine.Filter{Now: date("2100-01-01")}), "1010")
 		same(w, w.list(w.ana, engine.Filter{AsOf: date("2026-03-01").Add(-time.Microsecond)}), "925")
 		same(w, w.history(results[0].ID), "900 | 925 | 950 | 1010")

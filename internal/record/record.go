@@ -153,7 +153,7 @@ func (r *Record) From() []ID {
 // search indexes.
 func (r *Record) Indexed() bool { return !r.Is(Unindexed | Wording) }
 
-// Searchable is the text that is embedded and analysed: the record's own, led
+// Searchable is the text that is embedded: the record's own, led
 // by its speaker or its headings.
 func (r *Record) Searchable() string {
 	if r.Speaker != "" {
@@ -164,6 +164,15 @@ func (r *Record) Searchable() string {
 		text = heading + "\n" + text
 	}
 	return text
+}
+
+// Keywords is the text that is analysed into terms: Searchable, with the key of a
+// fact or the path of a note, which often names what a bare value is about.
+func (r *Record) Keywords() string {
+	if r.Key != "" && (r.Kind == Fact || r.Kind == Note) {
+		return r.Key + "\n" + r.Searchable()
+	}
+	return r.Searchable()
 }
 
 // Thread names the sequence in which the record has neighbours: a session's

@@ -35,7 +35,6 @@ func Open(ctx context.Context, dir string, o engine.Options) (*engine.Engine, er
 	if _, err := l.elect(ctx, nil); err != nil {
 		return nil, err
 	}
-	l.options.MustExist = true // a store that has been deleted is not made again
 	return engine.Connect(ctx, l, o)
 }
 
