@@ -99,7 +99,7 @@ func check(t *testing.T, samples map[string]sample) {
 func gzipped(content string) string {
 	var out bytes.Buffer
 	w := gzip.NewWriter(&out)
-	w.Write([]byte(content))
+	_, _ = w.Write([]byte(content))
 	w.Close()
 	return out.String()
 }
@@ -151,7 +151,7 @@ func TestContentTellsTheFormatWithoutAName(t *testing.T) {
 func TestBadFilesNameTheirCause(t *testing.T) {
 	rng := rand.NewChaCha8([32]byte{})
 	noise := make([]byte, 40_000)
-	rng.Read(noise)
+	_, _ = rng.Read(noise)
 	long, bomb := fmt.Sprintf("%x", noise), strings.Repeat("a b\n", 3<<20)
 	half := func(s string) string { return s[:len(s)/2] }
 	for _, c := range [][3]string{

@@ -184,9 +184,9 @@ func (o *office) scan(name string, h handler) error {
 		}
 	}
 	switch {
-	case err == io.EOF && len(open) == 0:
+	case errors.Is(err, io.EOF) && len(open) == 0:
 		return nil
-	case err == io.EOF || errors.As(err, new(*xml.SyntaxError)):
+	case errors.Is(err, io.EOF) || errors.As(err, new(*xml.SyntaxError)):
 		return damaged("XML", fmt.Errorf("%s: %w", name, err))
 	}
 	return err

@@ -16,7 +16,7 @@ func zipped(parts map[string]string) string {
 	archive := zip.NewWriter(&out)
 	for name, content := range parts {
 		w, _ := archive.Create(name)
-		w.Write([]byte(content))
+		_, _ = w.Write([]byte(content))
 	}
 	archive.Close()
 	return out.String()

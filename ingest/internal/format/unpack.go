@@ -117,7 +117,7 @@ func (m *metered) Read(p []byte) (int, error) {
 	if m.left -= int64(n); m.left < 0 {
 		return 0, unpackedTooLarge(m.limit)
 	}
-	if err != nil && err != io.EOF && m.packing != "" {
+	if err != nil && !errors.Is(err, io.EOF) && m.packing != "" {
 		err = damaged(m.packing, err)
 	}
 	return n, err
