@@ -15,6 +15,10 @@ import (
 )
 
 func TestMain(m *testing.M) {
+	if url := os.Getenv(writerURL); url != "" {
+		runWriter(url, os.Args[1])
+		return
+	}
 	code := m.Run()
 	pgtest.StopShared()
 	os.Exit(code)
@@ -103,3 +107,5 @@ func finds(t *testing.T, s *engine.Scope, query, want string) {
 		}
 	}
 }
+
+func narrowEmbedder() *testenv.Embedder { return &testenv.Embedder{Name: "narrow", Width: 8} }
