@@ -48,7 +48,7 @@ func (k *ranker) commonGround() ([]float32, error) {
 	}
 	sum := make([]float32, len(k.req.Vector))
 	for _, c := range sample {
-		v, err := k.firstVector(c)
+		v, err := k.gist(c)
 		if err != nil {
 			return nil, err
 		}

@@ -6,8 +6,8 @@ import (
 )
 
 const (
-	// Passages of these lengths in runes have several vectors, of which the
-	// first covers most of the text.
+	// The lengths in runes of a passage. A shorter text has one vector anyway,
+	// and a longer one is on many subjects.
 	minPassage, maxPassage = 300, 4000
 
 	gistShare      = 0.5 // of a passage's similarity
@@ -34,7 +34,7 @@ func (k *ranker) weighGists(shortlist []*candidate) error {
 	feedback, total := make([]float32, len(k.req.Vector)), 0.0
 	for i, c := range passages {
 		var err error
-		if gists[i], err = k.firstVector(c); err != nil {
+		if gists[i], err = k.gist(c); err != nil {
 			return err
 		}
 		if i < feedbackHits {
@@ -58,11 +58,13 @@ func (k *ranker) weighGists(shortlist []*candidate) error {
 	return nil
 }
 
-// firstVector returns the vector of the start of a loaded candidate, or none.
-func (k *ranker) firstVector(c *candidate) ([]float32, error) {
+// gist returns the mean direction of a loaded candidate's vectors, or zeros.
+func (k *ranker) gist(c *candidate) ([]float32, error) {
 	windows, err := k.Vectors(c.record.ID, k.Settings().Space.Generation)
-	if len(windows) == 0 {
-		return nil, err
+	sum := make([]float32, len(k.req.Vector))
+	for _, w := range windows {
+		addScaled(sum, w, 1)
 	}
-	return windows[0], err
+	normalize(sum)
+	return sum, err
 }

@@ -88,7 +88,7 @@ type Result struct {
 func DefaultDecay(kind string) decay.Curve {
 	const day = 24 * time.Hour
 	if kind == record.Message {
-		return decay.Curve{HalfLife: 30 * day, Floor: 0.95}
+		return decay.Curve{HalfLife: 30 * day, Floor: 0.96}
 	}
 	return decay.Curve{HalfLife: 90 * day, Floor: 0.9}
 }

@@ -22,16 +22,17 @@ const (
 
 // Split returns the pieces of text that each get a vector. None is longer than
 // window tokens by count, and together they hold all of the text. A short text
-// is its own only piece. A longer one gives as much of its start as the model
-// can read at once, for the gist, and then all its sentences in small groups.
+// is its own only piece, and a longer one gives its sentences in small groups.
 // The last stands alone: it is often the conclusion, or what was just added.
+//
+// The whole of a longer text gets no vector. That would double the model's work,
+// and the mean of its pieces' vectors serves as well.
 func Split(text string, window int, count func(string) int) []string {
-	window = max(window, 1)
-	s := splitter{limit: min(window, shortText), count: count}
+	s := splitter{limit: min(max(window, 1), shortText), count: count}
 	if fits(text, s.limit, count) {
 		return []string{text}
 	}
-	start, last, group, total, gist := 0, 0, 0, 0, 0
+	start, last, group := 0, 0, 0
 	for all := sentences.FromString(text); all.Next(); {
 		n := count(strings.TrimSpace(all.Value()))
 		if group > 0 && group+n > pieceTokens {
@@ -41,17 +42,11 @@ func Split(text string, window int, count func(string) int) []string {
 		if group += n; n > 0 {
 			last = all.Start()
 		}
-		if total += n; total <= window {
-			gist = all.End()
-		}
 	}
 	s.add(text[start:last])
 	s.add(text[last:])
-	switch {
-	case len(s.pieces) == 0: // nothing but white space
+	if len(s.pieces) == 0 { // nothing but white space
 		return []string{" "}
-	case gist > len(s.pieces[0]) && window > shortText && fits(text[:gist], window, count):
-		return append([]string{text[:gist]}, s.pieces...)
 	}
 	return s.pieces
 }

@@ -20,8 +20,7 @@ func checkSplit(t *testing.T, text string, window int) {
 			t.Fatalf("piece %q is invalid or over %d tokens", p, window)
 		}
 	}
-	afterGist := strings.HasPrefix(text, pieces[0]) && squeeze(strings.Join(pieces[1:], "")) == squeeze(text)
-	if !afterGist && squeeze(strings.Join(pieces, "")) != squeeze(text) {
+	if squeeze(strings.Join(pieces, "")) != squeeze(text) {
 		t.Fatalf("the pieces do not add up to the text: %q", pieces)
 	}
 }
