@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -24,34 +23,27 @@ func durabilityCommand(a *app) *cobra.Command {
 	kills, seed := f.Int("kills", 200, "real kills of the owning process"), f.Uint64("seed", 1, "seeds the faults and the writes")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		ctx := cmd.Context()
-		self, err := os.Executable()
-		if err != nil {
-			return err
-		}
-		dir, err := os.MkdirTemp("", "memstone-bench-")
-		if err != nil {
-			return err
-		}
-		defer os.RemoveAll(dir)
-		for _, run := range []func() (durability.Report, error){
-			func() (durability.Report, error) { return durability.PowerCuts(ctx, *cuts, *seed) },
-			func() (durability.Report, error) { return durability.DiskErrors(ctx, *failures, *seed) },
-			func() (durability.Report, error) { return durability.Kills(ctx, self, dir, *kills, *seed) },
-		} {
-			r, err := run()
-			if err == nil {
-				err = emit(a, r, func() string {
-					return fmt.Sprintf("%5d × %-22s %8d writes acknowledged, %s\n%s", r.Faults, r.Fault, r.Acknowledged, plural(len(r.Problems), "problem", "problems"), strings.Join(r.Problems, "\n"))
-				})
+		return inWorkspace(func(dir, self string) error {
+			for _, run := range []func() (durability.Report, error){
+				func() (durability.Report, error) { return durability.PowerCuts(ctx, *cuts, *seed) },
+				func() (durability.Report, error) { return durability.DiskErrors(ctx, *failures, *seed) },
+				func() (durability.Report, error) { return durability.Kills(ctx, self, dir, *kills, *seed) },
+			} {
+				r, err := run()
+				if err == nil {
+					err = emit(a, r, func() string {
+						return fmt.Sprintf("%5d × %-22s %8d writes acknowledged, %s\n%s", r.Faults, r.Fault, r.Acknowledged, plural(len(r.Problems), "problem", "problems"), strings.Join(r.Problems, "\n"))
+					})
+				}
+				if err != nil {
+					return err
+				}
+				if len(r.Problems) > 0 {
+					return errReported
+				}
 			}
-			if err != nil {
-				return err
-			}
-			if len(r.Problems) > 0 {
-				return errReported
-			}
-		}
-		return nil
+			return nil
+		})
 	}
 	return cmd
 }
