@@ -34,12 +34,12 @@ func (m *meter) begin(files int, bytes int64) {
 	}
 }
 
-// fileMeter counts a file's bytes as done when chunks come of them. Readers make
-// several passes, but only the last yields chunks.
+// fileMeter estimates how much of a file is done by the text that has come of it.
+// That text can be longer than its source, so the count never passes the reader.
 type fileMeter struct {
 	*meter
 	data                  io.ReaderAt
-	size, offset, counted int64
+	size, reached, counted int64
 }
 
 func (m *meter) file(size int64) *fileMeter { return &fileMeter{meter: m, size: size} }
@@ -50,15 +50,12 @@ func (f *fileMeter) track(data io.ReaderAt) io.ReaderAt {
 }
 
 func (f *fileMeter) ReadAt(p []byte, offset int64) (int, error) {
-	f.offset = offset
+	f.reached = min(offset+int64(len(p)), f.size)
 	return f.data.ReadAt(p, offset)
 }
 
-// bytesPerChunk holds back the count for a file that was read whole.
-const bytesPerChunk = 2 << 10
-
-func (f *fileMeter) chunk() {
-	step := max(0, min(f.offset-f.counted, f.size-f.counted, bytesPerChunk))
+func (f *fileMeter) chunk(text string) {
+	step := max(0, min(int64(len(text)), f.reached-f.counted, f.size*19/20-f.counted))
 	f.counted += step
 	f.update(func(p *Progress) { p.Bytes, p.Chunks = p.Bytes+step, p.Chunks+1 })
 }

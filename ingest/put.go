@@ -86,7 +86,7 @@ func (r *run) store(ctx context.Context, d Document, file format.File, progress 
 		result.Chunks = 0
 		err := r.read(ctx, in, result, func(e engine.Entry) error {
 			result.Chunks++
-			progress.chunk()
+			progress.chunk(e.Text)
 			return emit(e)
 		})
 		if err == nil && result.Chunks == 0 && isNew {
