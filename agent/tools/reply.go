@@ -63,9 +63,6 @@ func show(m engine.Memory, runes int) string {
 }
 
 func label(m engine.Memory, marks ...string) string {
-	if isGraphKind(m.Kind) {
-		m.Key = "" // a digest
-	}
 	head := []string{"id " + m.ID}
 	if m.Pinned {
 		head = append(head, "pinned")
