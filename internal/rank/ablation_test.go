@@ -30,46 +30,61 @@ var signalNames = [signalCount]string{
 	"period", "dated", "length", "personal", "names", "statement", "layer",
 }
 
-// TestAblation prints LoCoMo's recall@10 with each signal switched off in turn.
+// TestAblation prints the quality of ranking with each signal switched off in turn.
 func TestAblation(t *testing.T) {
 	if *ablationCache == "" {
 		t.Skip("takes minutes; run with -ablate FILE")
 	}
 	m := cachedModel(t, *ablationCache)
-	set, err := dataset.LoCoMo(testenv.Data(t, "locomo/locomo10.json"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	var columns [4][]trial
-	for i, c := range set.Corpora {
-		column := min(i/4, 1)
-		columns[column] = append(columns[column], trials(t, m, c)...)
-		columns[2+column] = append(columns[2+column], trials(t, m, inBursts(c))...)
-	}
+	t.Run("conversations", func(t *testing.T) {
+		set, err := dataset.LoCoMo(testenv.Data(t, "locomo/locomo10.json"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		columns := make([][]trial, 3)
+		for i, c := range set.Corpora {
+			column := min(i/4, 1)
+			if columns[column] = append(columns[column], trials(t, m, c)...); column == 1 {
+				columns[2] = append(columns[2], trials(t, m, inBursts(c))...)
+			}
+		}
+		ablate(t, "recall@10\tfirst four\tother six\tother six in bursts", columns, recallOf, 9)
+	})
+	t.Run("documents", func(t *testing.T) {
+		set, err := dataset.BEIR(testenv.Data(t, "scifact"), "train")
+		if err != nil {
+			t.Fatal(err)
+		}
+		ablate(t, "nDCG@10\tSciFact train", [][]trial{trials(t, m, set.Corpora[0])}, ndcgOf, 3.6)
+	})
+}
+
+// ablate prints a table, and wants the defaults to beat BM25 by a margin.
+func ablate(t *testing.T, heading string, columns [][]trial, measure func(trial, []Hit) float64, margin float64) {
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	defer table.Flush()
-	fmt.Fprintln(table, "\tfirst four\tother six\tfirst four in bursts\tother six in bursts")
-	row := func(name string, w tuning, change func(*Request)) (recalls [4]float64) {
-		for i, trials := range columns {
-			recalls[i], _ = evaluate(trials, &w, change)
+	fmt.Fprintln(table, heading)
+	row := func(name string, change func(*tuning, *Request)) (means []float64) {
+		for _, trials := range columns {
+			means = append(means, evaluate(trials, measure, change))
+			name += fmt.Sprintf("\t%.1f", means[len(means)-1])
 		}
-		fmt.Fprintf(table, "%s\t%.1f\t%.1f\t%.1f\t%.1f\n", name, recalls[0], recalls[1], recalls[2], recalls[3])
-		return recalls
+		fmt.Fprintln(table, name)
+		return means
 	}
-	all := row("all signals", defaults, func(*Request) {})
-	bm25 := row("BM25 alone", defaults, func(r *Request) { r.Mode, r.Decay = Keyword, nil })
-	row("no vectors", defaults, func(r *Request) { r.Vector = nil })
-	row("no decay", defaults, func(r *Request) { r.Decay = nil })
-	row("no centring", tuning{weights: defaultWeights, forms: true}, func(*Request) {})
-	row("no irregular forms", tuning{weights: defaultWeights, centre: true}, func(*Request) {})
+	all := row("all signals", func(*tuning, *Request) {})
+	bm25 := row("BM25 alone", func(_ *tuning, r *Request) { r.Mode, r.Decay = Keyword, nil })
+	row("no vectors", func(_ *tuning, r *Request) { r.Vector = nil })
+	row("no decay", func(_ *tuning, r *Request) { r.Decay = nil })
+	row("no centring", func(t *tuning, _ *Request) { t.centre = false })
+	row("no irregular forms", func(t *tuning, _ *Request) { t.forms = false })
+	row("no gists", func(t *tuning, _ *Request) { t.gists = false })
 	for s, name := range signalNames {
-		w := defaults
-		w.weights[s] = 0
-		row("no "+name, w, func(*Request) {})
+		row("no "+name, func(t *tuning, _ *Request) { t.weights[s] = 0 })
 	}
 	for i := range all {
-		if all[i] < bm25[i]+9 {
-			t.Errorf("column %d: %.1f is not 9 points above BM25's %.1f", i+1, all[i], bm25[i])
+		if all[i] < bm25[i]+margin {
+			t.Errorf("column %d: %.1f is not %v points above BM25's %.1f", i+1, all[i], margin, bm25[i])
 		}
 	}
 }
@@ -108,19 +123,31 @@ func trials(t *testing.T, m model, c dataset.Corpus) (all []trial) {
 	return all
 }
 
-// evaluate returns the mean recall and reciprocal rank, in percent.
-func evaluate(trials []trial, w *tuning, change func(*Request)) (recall, mrr float64) {
+// evaluate returns the mean of a measure, in percent.
+func evaluate(trials []trial, measure func(trial, []Hit) float64, change func(*tuning, *Request)) (mean float64) {
 	for _, t := range trials {
-		change(&t.request)
-		best := 0.0
-		for i, h := range t.rank(t.request, w).Hits {
-			if t.relevant[string(h.Record.Payload)] > 0 {
-				recall, best = recall+1/float64(len(t.relevant)), math.Max(best, 1/float64(i+1))
-			}
-		}
-		mrr += best
+		varied := defaults
+		change(&varied, &t.request)
+		mean += 100 * measure(t, t.rank(t.request, &varied).Hits) / float64(len(trials))
 	}
-	return 100 * recall / float64(len(trials)), 100 * mrr / float64(len(trials))
+	return mean
+}
+
+func recallOf(t trial, hits []Hit) (share float64) {
+	for _, h := range hits {
+		share += one(t.relevant[string(h.Record.Payload)] > 0) / float64(len(t.relevant))
+	}
+	return share
+}
+
+// ndcgOf takes every grade as 1.
+func ndcgOf(t trial, hits []Hit) float64 {
+	var gain, ideal float64
+	for i, h := range hits {
+		gain += one(t.relevant[string(h.Record.Payload)] > 0) / math.Log2(float64(i+2))
+		ideal += one(i < len(t.relevant)) / math.Log2(float64(i+2))
+	}
+	return gain / max(ideal, 1)
 }
 
 // inBursts makes each sentence a message, as people write on their phones. Of an

@@ -26,7 +26,7 @@ func (c *candidate) isPassage() bool {
 // the best passages together (Rocchio's feedback).
 func (k *ranker) weighGists(shortlist []*candidate) error {
 	passages := slices.DeleteFunc(slices.Clone(shortlist), func(c *candidate) bool { return !c.isPassage() })
-	if len(passages) < feedbackHits {
+	if !k.tuning.gists || len(passages) < feedbackHits {
 		return nil
 	}
 	passages = passages[:min(len(passages), 2*spare)]

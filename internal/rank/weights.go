@@ -66,9 +66,10 @@ type tuning struct {
 	weights signals
 	centre  bool // take the conversation's common ground out of the query
 	forms   bool // match irregular forms of the query's words
+	gists   bool // take a second look at passages
 }
 
-var defaults = tuning{weights: defaultWeights, centre: true, forms: true}
+var defaults = tuning{weights: defaultWeights, centre: true, forms: true, gists: true}
 
 // parts weighs a candidate's signals. No part is negative, so that decay, which
 // multiplies, can only lower a score.
