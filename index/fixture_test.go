@@ -35,6 +35,10 @@ func unit(rng *rand.Rand, width int) []float32 {
 	for i := range v {
 		v[i] = float32(rng.NormFloat64())
 	}
+	return normalized(v)
+}
+
+func normalized(v []float32) []float32 {
 	length := float32(math.Sqrt(float64(dot(v, v))))
 	for i := range v {
 		v[i] /= length

@@ -113,3 +113,28 @@ func TestDataWithNoStructure(t *testing.T) {
 	x.fill(vectors[30:])
 	x.needRecall(0.95, vectors[:30], 10, nil)
 }
+
+// Rows of a table are written one file after another, and are much more like
+// each other than like anything else.
+func TestTightGroupsWrittenInTurn(t *testing.T) {
+	heavy(t)
+	const groups, size, width = 40, 300, 96
+	rng, x := seeded(1), newJudged(t, graph, width)
+	var vectors [][]float32
+	for range groups {
+		centre := unit(rng, width)
+		for range size {
+			v := unit(rng, width)
+			for i := range v {
+				v[i] = centre[i] + v[i]/20
+			}
+			vectors = append(vectors, normalized(v))
+		}
+	}
+	x.fill(vectors)
+	for id := 0; id < len(vectors); id += 10 {
+		if hit := x.Search(nil, vectors[id], 10, nil)[0]; hit.ID != uint32(id) {
+			t.Errorf("id %d does not find itself, but %v", id, hit)
+		}
+	}
+}

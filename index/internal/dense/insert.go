@@ -110,7 +110,7 @@ func (b *builder) survey(slot uint32, mates []uint32) plan {
 func (b *builder) nearest(slot uint32) [][]top.Key {
 	found := make([][]top.Key, b.g.level(slot)+1)
 	b.aimAt(slot)
-	b.descend(len(found) - 1)
+	b.descend(len(found)-1, descentSlack)
 	for level := len(found) - 1; level >= 0 && len(b.seeds) > 0; level-- {
 		if level > b.g.level(b.g.entry) {
 			continue
@@ -139,7 +139,7 @@ func (b *builder) linkOut(p *plan, round []plan) {
 				b.candidates = append(b.candidates, top.MakeKey(k.Score(), mate.slot))
 			}
 		}
-		b.g.set(p.slot, level, b.choose(nil, b.g.links.Stride()/2))
+		b.g.set(p.slot, level, b.thin(b.g.links.Stride()/2, p.found[level+1:]))
 	}
 }
 
@@ -183,7 +183,7 @@ func (b *builder) linkBack(edges []edge) {
 	links := b.slots
 	if degree := b.g.links.Stride(); len(links) > degree {
 		b.rank(node, links)
-		links = b.choose(nil, degree)
+		links = b.thin(degree, nil)
 		for _, old := range b.slots {
 			if level == 0 && !slices.Contains(links, old) {
 				b.dropped = append(b.dropped, old)
@@ -191,39 +191,4 @@ func (b *builder) linkBack(edges []edge) {
 		}
 	}
 	b.g.set(node, level, links)
-}
-
-// rank makes slots the candidates for node's links.
-func (b *builder) rank(node uint32, slots []uint32) {
-	b.aimAt(node)
-	b.candidates = b.candidates[:0]
-	for i, score := range b.score(slots) {
-		b.candidates = append(b.candidates, top.MakeKey(score, slots[i]))
-	}
-}
-
-// choose adds candidates to have, nearest first, until there are limit links. It
-// passes over one that is nearer to a chosen link than to the node, as a walk
-// gets there through that link. This keeps links pointing in all directions.
-func (b *builder) choose(have []uint32, limit int) []uint32 {
-	slices.Sort(b.candidates)
-	b.chosen, b.rest = append(b.chosen[:0], have...), b.rest[:0]
-	for _, k := range b.candidates {
-		b.rest = append(b.rest, k.Of())
-	}
-	keys, rest := b.candidates, b.rest
-	for len(keys) > 0 && len(b.chosen) < limit {
-		link := rest[0]
-		b.chosen, keys, rest = append(b.chosen, link), keys[1:], rest[1:]
-		b.aimAt(link)
-		n := 0
-		for i, score := range b.score(rest) {
-			keys[n], rest[n] = keys[i], rest[i]
-			if score <= keys[i].Score() {
-				n++
-			}
-		}
-		keys, rest = keys[:n], rest[:n]
-	}
-	return b.chosen
 }

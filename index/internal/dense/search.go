@@ -47,13 +47,8 @@ func (w *walker) searchGraph(dst []match.Hit, k, matches int) []match.Hit {
 	if kind.Policy == Auto || share < 0.5 {
 		budget = int(share * float64(w.x.vectors.Load()) / walkCost)
 	}
-	if expectedVisits(beam, share) <= budget {
-		w.descend(0)
-		// A wide beam already looks far past the first few results.
-		w.begin(allowedIDs, beam, kind.Slack*float32(max(kind.Beam, judged))/float32(max(beam, judged)))
-		if w.explore(0, budget) && w.widen(budget) {
-			return w.finish(dst, k)
-		}
+	if expectedVisits(beam, share) <= budget && w.walk(beam, budget) {
+		return w.finish(dst, k)
 	}
 	if share < 0.5 {
 		return dst
@@ -61,6 +56,24 @@ func (w *walker) searchGraph(dst []match.Hit, k, matches int) []match.Hit {
 	w.begin(allowedIDs, k, 0)
 	w.scanSlots()
 	return w.finish(dst, k)
+}
+
+// walk searches the graph. It returns false if that would pass the budget.
+func (w *walker) walk(beam, budget int) bool {
+	// A wide beam already looks far past the first few results.
+	slack := w.x.kind.Slack * float32(max(w.x.kind.Beam, judged)) / float32(max(beam, judged))
+	w.descend(0, descentSlack)
+	w.begin(allowedIDs, beam, slack)
+	done := w.explore(0, budget)
+	if done && len(w.expanded) > 0 {
+		if best := slices.Min(w.expanded); w.astray(best) {
+			w.descend(0, wideSlack)
+			w.seeds[0] = min(w.seeds[0], best)
+			w.begin(allowedIDs, beam, slack)
+			done = w.explore(0, budget)
+		}
+	}
+	return done && w.widen(budget)
 }
 
 // walkCost is how many vectors a scan scores in the time that a walk takes for one.

@@ -17,6 +17,7 @@ const (
 	// On the upper levels a little slack finds the right cluster far more cheaply
 	// than level 0 could, where each wrong one must be exhausted first.
 	descentSlack  = 0.03
+	wideSlack     = 0.3 // for a second descent, when the first may have gone astray
 	descentBudget = 2000
 )
 
@@ -97,7 +98,7 @@ func (w *walker) begin(goal goal, beam int, slack float32) {
 }
 
 // descend leaves in seeds the nodes to start from on the given level.
-func (w *walker) descend(to int) {
+func (w *walker) descend(to int, slack float32) {
 	w.seeds = w.seeds[:0]
 	entry := atomic.LoadUint32(&w.g.entry)
 	if entry == none {
@@ -106,7 +107,7 @@ func (w *walker) descend(to int) {
 	w.slots = append(w.slots[:0], entry)
 	w.seeds = append(w.seeds, top.MakeKey(w.score(w.slots)[0], entry))
 	for level := w.g.level(entry); level > to; level-- {
-		w.begin(anyNodes, 1, descentSlack)
+		w.begin(anyNodes, 1, slack)
 		w.explore(level, descentBudget)
 		w.reseed()
 	}

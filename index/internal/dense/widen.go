@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 
 	"github.com/memstone/memstone/index/internal/top"
+	"github.com/memstone/memstone/internal/vec"
 )
 
 // judged is how many of the best results a walk's thoroughness is judged by.
@@ -80,6 +81,27 @@ func (w *walker) loosen() bool {
 	w.bound = w.frontier[len(w.frontier)-1].Score()
 	w.slack = (w.floor - w.bound) / max(1-w.floor, 1e-6)
 	return true
+}
+
+// astray reports whether the best node found is in a group that is tight next to
+// its distance from the query. Such a group is soon exhausted, and says nothing
+// of whether another is nearer.
+func (w *walker) astray(best top.Key) bool {
+	const tight = 8
+	row := w.g.links.Row(best.Of())
+	w.slots = w.slots[:0]
+	for i := range row {
+		if link := atomic.LoadUint32(&row[i]); link < uint32(len(w.g.twin)) {
+			w.slots = append(w.slots, link)
+		}
+	}
+	if len(w.slots) == 0 {
+		return false
+	}
+	middle := w.slots[len(w.slots)/2:][:1]
+	w.scores = sized(w.scores, 1)
+	vec.Dots(w.x.coarse.Row(best.Of()), w.x.scale[best.Of()], &w.x.coarse, w.x.scale, middle, w.scores)
+	return 1-best.Score() > tight*(1-w.scores[0])
 }
 
 func (w *walker) admits(id uint32) bool { return id != none && (w.allow == nil || w.allow.Has(id)) }
