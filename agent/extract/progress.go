@@ -1,0 +1,47 @@
+package extract
+
+import (
+	"context"
+	"strings"
+
+	"github.com/memstone/memstone/agent/internal/talk"
+	"github.com/memstone/memstone/engine"
+)
+
+// A run notes the ids of each batch once its facts are stored. The note is not drawn
+// from the messages: if erasing one took it, the others would be read again, and their
+// forgotten facts would come back.
+
+const byLLMKey = "llm"
+
+func (r *run) alreadyRead(ctx context.Context, session string) (map[string]bool, error) {
+	read := map[string]bool{}
+	if r.Again {
+		return read, nil
+	}
+	for note, err := range r.scope.Alone().Each(ctx, engine.Listing{Filter: engine.Filter{Kinds: []engine.Kind{talk.KindExtracted}, Session: session}}) {
+		if err != nil {
+			return nil, err
+		}
+		if r.LLM == nil || note.Meta[byLLMKey] == engine.Bool(true) {
+			for id := range strings.FieldsSeq(string(note.Payload)) {
+				read[id] = true
+			}
+		}
+	}
+	return read, nil
+}
+
+func (r *run) noteRead(ctx context.Context, batch []message, byLLM bool) error {
+	note := engine.Entry{Kind: talk.KindExtracted, Session: batch[0].Session, Unindexed: true, Meta: map[string]engine.Value{byLLMKey: engine.Bool(byLLM)}}
+	lasting := false
+	for _, m := range batch {
+		note.Payload = append(note.Payload, m.ID+" "...)
+		note.TTL, lasting = max(note.TTL, talk.Life(m.Memory)), lasting || m.Expires.IsZero()
+	}
+	if lasting {
+		note.TTL = 0
+	}
+	_, err := r.scope.Remember(ctx, note)
+	return err
+}

@@ -1,0 +1,109 @@
+package extract
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+
+	"github.com/memstone/memstone/internal/terms"
+)
+
+// The patterns are compiled on first use, to spare every command their cost.
+var englishRules, russianRules = sync.OnceValue(english), sync.OnceValue(russian)
+
+// maxSentence is in bytes. Anything longer was pasted, not said.
+const maxSentence = 600
+
+// Statements returns the sentences of a person's message, in English or Russian, that
+// are worth knowing in a later conversation: what they say of themselves and theirs,
+// plain statements about named things, and standing instructions. Questions, requests,
+// suppositions and small talk are dropped. It needs no model.
+//
+// A sentence keeps its words, but loses an opening such as "by the way" and a question
+// at its end, and gains the "I" or "my" that chat leaves out.
+func Statements(text string) (kept []string) {
+	for _, s := range sentences(text) {
+		if len(s) > maxSentence {
+			continue
+		}
+		rules := englishRules
+		if cyrillic(s) {
+			rules = russianRules
+		}
+		if s, ok := rules().statement(s); ok && !slices.Contains(kept[max(0, len(kept)-64):], s) {
+			kept = append(kept, s)
+		}
+	}
+	return kept
+}
+
+var (
+	quoted      = regexp.MustCompile(`"[^"]*"|“[^”]*”|«[^»]*»`)
+	notAnOrder  = regexp.MustCompile(`^(?:always|never) (?:been|seen|had|thought|knew|here|there|an?|the|good|great|so|\w{3,}ing|\w{3,}ed) `)
+	bareI       = regexp.MustCompile(`\b[Ii](m|ve)\b`)
+	codeSymbols = regexp.MustCompile(`[{}]|[=!:]=|=>|\w\(.*\);|^[$#] `)
+)
+
+func (l *language) statement(s string) (string, bool) {
+	leadIn := l.leadIn.FindString(s)
+	s = bareI.ReplaceAllString(s[len(leadIn):], "I'$1")
+	if at := l.request.FindStringIndex(s); at != nil {
+		s = s[:at[0]] + "."
+	}
+	// What is in quotes is someone else's, so it decides nothing.
+	own := wordPattern.FindAllString(quoted.ReplaceAllString(s, " Quote "), -1)
+	if len(own) < 2 || strings.Contains(s, "? ") || strings.HasSuffix(strings.TrimRight(s, `!.)"»”`), "?") || strings.HasSuffix(s, ":") || codeSymbols.MatchString(s) {
+		return "", false
+	}
+	words := fold(strings.Join(own, " ")) + " "
+	ok := false
+	switch {
+	case l.rule.MatchString(words) && !notAnOrder.MatchString(words):
+		ok = true
+	case l.asks.MatchString(words):
+	case l.marked.MatchString(leadIn):
+		ok = l.substance(s) > 0
+	case l.chat.MatchString(words), l.passing.MatchString(words):
+	case l.pointing.MatchString(words):
+		ok = l.self.MatchString(words) && l.substance(s) >= 4
+	case l.relative.MatchString(words):
+		// Without its pronoun the store could not tell this speaker's from another's.
+		s, ok = l.my+recase(s, unicode.ToLower), l.substance(s) > 1
+	case l.implied.MatchString(words) && !l.hasSubject(own):
+		s, ok = l.i+recase(s, unicode.ToLower), l.substance(s) > 1
+	case l.self.MatchString(words):
+		ok = l.substance(s) > 0
+	default:
+		ok = (l.state.MatchString(words) || strings.Contains(s, " — ")) && l.substance(s) > 1 && (specific(own) || l.habit.MatchString(words))
+	}
+	return recase(s, unicode.ToUpper), ok
+}
+
+var (
+	subjects    = set("i we я мы меня нас")
+	thirdPerson = regexp.MustCompile(`..(?:[еи]т|[аиея]ла?)(?:ся|сь)?$`)
+)
+
+// hasSubject reports whether a sentence that opens like a verb has a subject after all,
+// as when that word is a name.
+func (l *language) hasSubject(words []string) bool {
+	return slices.ContainsFunc(words[:min(len(words), 4)], func(w string) bool { return subjects[fold(w)] }) ||
+		thirdPerson.MatchString(fold(words[0])) && thirdPerson.MatchString(fold(words[1]))
+}
+
+// substance counts the words that say something.
+func (l *language) substance(s string) (n int) {
+	for _, term := range terms.Analyze(s) {
+		if !terms.IsStop(term) && !l.vague[term] {
+			n++
+		}
+	}
+	return n
+}
+
+// specific reports whether a sentence has a number, or a name after its first word.
+func specific(words []string) bool {
+	return slices.ContainsFunc(words[1:], func(w string) bool { return capitalised(w) || strings.ContainsFunc(w, unicode.IsDigit) })
+}
