@@ -97,15 +97,18 @@ func (m *manifest) layOut(facts []engine.Memory) (files map[string]string, index
 		links += fmt.Sprintf("- [%s](%s): %d in all\n", title, name, len(topics[name]))
 	}
 	index := "# Memory\n\n" + advice + "\n"
+	linesLeft := maxIndexLines - strings.Count(index+links, "\n")
 	for _, f := range byImportance(facts) {
 		line := itemOf(f).String()
+		lines := strings.Count(line, "\n")
 		// One long fact may not crowd out the rest, unless it is pinned.
-		short := f.Pinned || len(line) <= maxIndexBytes/20 && strings.Count(line, "\n") <= maxIndexLines/20
-		if !short || len(index)+len(line)+len(links) >= maxIndexBytes || strings.Count(index+line+links, "\n") >= maxIndexLines {
+		short := f.Pinned || len(line) <= maxIndexBytes/20 && lines <= maxIndexLines/20
+		if !short || len(index)+len(line)+len(links) >= maxIndexBytes || lines >= linesLeft {
 			continue
 		}
 		l := m.Facts[f.ID]
-		index, indexed, l.Indexed, l.Lines = index+line, indexed+1, true, append(l.Lines, l.Lines[0])
+		l.Indexed, l.Lines = true, append(l.Lines, l.Lines[0])
+		index, indexed, linesLeft = index+line, indexed+1, linesLeft-lines
 	}
 	files[indexName] = index + links
 	for name, text := range files {

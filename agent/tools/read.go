@@ -127,8 +127,20 @@ func (s session) context(ctx context.Context, args contextArgs) (string, error) 
 	if some, err := s.scope.List(ctx, engine.Listing{Limit: 1}); err != nil || len(some) == 0 {
 		return "Nothing is remembered yet.", err
 	}
-	block, err := s.scope.Context(ctx, engine.ContextQuery{Query: engine.Query{Text: args.Query, Budget: cmp.Or(args.Budget, defaultBudget) - envelope}})
-	return cmp.Or(block.Text, "There are no facts to show; recall searches everything else."), err
+	// The block is packed again, smaller, until it fits with what the reply adds to it.
+	budget := cmp.Or(args.Budget, defaultBudget)
+	for room := budget * 9 / 10; room > 0; {
+		block, err := s.scope.Context(ctx, engine.ContextQuery{Query: engine.Query{Text: args.Query, Budget: room}})
+		if err != nil || block.Text == "" && block.Omitted == 0 {
+			return "There are no facts to show; recall searches the rest.", err
+		}
+		tokens, err := s.cost(ctx, block.Text)
+		if err != nil || tokens <= budget && block.Text != "" {
+			return block.Text, err
+		}
+		room = block.Tokens - max(block.Tokens-block.Tokens*budget/tokens, 1)
+	}
+	return "(Everything was left out to fit the budget.)", nil
 }
 
 type getArgs struct {

@@ -3,6 +3,7 @@ package tools
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -17,8 +18,6 @@ const (
 	defaultBudget = 2000
 	minBudget     = 50
 	maxBudget     = 20_000
-	// envelope is set aside for the JSON that a protocol puts around a reply.
-	envelope = 24
 
 	briefRunes   = 400
 	detailsRunes = 200
@@ -56,7 +55,7 @@ func show(m engine.Memory, runes int) string {
 		marks = append(marks, "cut: get has the rest")
 	}
 	if more := details(m); more != "" {
-		text += " {" + clip(more, min(detailsRunes, runes)) + "}"
+		text += " {" + clip(more, min(detailsRunes, runes/8)) + "}"
 	}
 	m.Text = text
 	return label(m, marks...)
@@ -73,9 +72,11 @@ func label(m engine.Memory, marks ...string) string {
 	return m.Render() + " (" + strings.Join(append(head, marks...), "; ") + ")"
 }
 
-// cost counts a text by the higher of the model's tokenizer and a general estimate,
-// since the reader's tokenizer is neither.
-func (s session) cost(ctx context.Context, text string) (int, error) {
+// cost counts a reply with the JSON that MCP puts around it. It takes the higher of the
+// model's tokenizer and a general estimate, since the reader's tokenizer is neither.
+func (s session) cost(ctx context.Context, reply string) (int, error) {
+	quoted, _ := json.Marshal(reply) // any string encodes
+	text := `{"content":[{"type":"text","text":` + string(quoted) + `}]}`
 	counts, err := s.scope.CountTokens(ctx, text)
 	if err != nil {
 		return 0, err
@@ -96,7 +97,7 @@ func (s session) largest(ctx context.Context, budget, most int, text func(n int)
 			if err != nil {
 				return 0, err
 			}
-			fits = tokens <= budget-envelope
+			fits = tokens <= budget
 		}
 		if fits {
 			least = try
