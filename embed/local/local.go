@@ -48,7 +48,7 @@ type Options struct {
 }
 
 func (o Options) hub() hub.Options {
-	return hub.Options{Dir: o.Dir, Revision: o.Revision, Progress: o.Progress}
+	return hub.Options{Dir: o.Dir, Revision: o.Revision, Progress: o.Progress, Vet: encoder.Vet}
 }
 
 // Pull downloads a model ("" is DefaultEmbedder) into opts.Dir, or else the

@@ -3,19 +3,11 @@ package encoder
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
-	"errors"
 	"fmt"
-	"io"
-	"maps"
 	"os"
 	"runtime"
 	"slices"
 
-	"github.com/cespare/xxhash/v2"
-
-	"github.com/memstone/memstone/internal/flat"
 	"github.com/memstone/memstone/internal/hub"
 	"github.com/memstone/memstone/internal/tokenizer"
 	"github.com/memstone/memstone/internal/transformer"
@@ -38,6 +30,7 @@ func Open(ctx context.Context, name string, opts Options) (*Encoder, error) {
 	if opts.Threads < 0 || opts.Threads > maxThreads {
 		return nil, fmt.Errorf("the number of threads is %d; it must be between 1 and %d, or 0 for every core", opts.Threads, maxThreads)
 	}
+	opts.Hub.Vet = Vet
 	files, err := hub.Get(ctx, name, opts.Hub)
 	if err != nil {
 		return nil, err
@@ -52,18 +45,38 @@ func Open(ctx context.Context, name string, opts Options) (*Encoder, error) {
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
-	return nil, fmt.Errorf("%w: %s: %w; if a download is damaged, `memstone models pull` repairs it; "+
-		"otherwise choose another `--model`, or `--model none`", hub.ErrUnavailable, files.Name, err)
+	return nil, unusable(files, err)
+}
+
+// Vet refuses a model whose small files show that it cannot be run.
+func Vet(files hub.Snapshot) error {
+	if _, _, err := readSmallFiles(files); err != nil {
+		return unusable(files, err)
+	}
+	return nil
+}
+
+func unusable(files hub.Snapshot, cause error) error {
+	return fmt.Errorf("%w: %s: %w; if a download is damaged, `memstone models pull` repairs it; "+
+		"otherwise choose another `--model`, or `--model none`", hub.ErrUnavailable, files.Name, cause)
+}
+
+func readSmallFiles(files hub.Snapshot) (config transformer.Config, s settings, err error) {
+	source, err := readFile(files, hub.ConfigFile, maxSettingsSize)
+	if err != nil {
+		return config, s, err
+	}
+	if config, err = transformer.ParseConfig(source); err != nil {
+		return config, s, about(hub.ConfigFile, err)
+	}
+	s, err = readSettings(files, &config)
+	return config, s, err
 }
 
 func (e *Encoder) load(ctx context.Context, files hub.Snapshot, opts Options) error {
-	source, err := readFile(files, hub.ConfigFile, maxSettingsSize)
+	config, settings, err := readSmallFiles(files)
 	if err != nil {
 		return err
-	}
-	config, err := transformer.ParseConfig(source)
-	if err != nil {
-		return about(hub.ConfigFile, err)
 	}
 	if opts.Layers > 0 {
 		config.Layers = min(config.Layers, opts.Layers)
@@ -71,10 +84,7 @@ func (e *Encoder) load(ctx context.Context, files hub.Snapshot, opts Options) er
 	if slices.ContainsFunc(opts.Marks, func(row []float32) bool { return len(row) != config.Width }) {
 		return fmt.Errorf("the marks do not have the model's width of %d", config.Width)
 	}
-	e.marks, e.mark = opts.Marks, opts.Mark
-	if e.settings, err = readSettings(files, &config); err != nil {
-		return err
-	}
+	e.settings, e.marks, e.mark = settings, opts.Marks, opts.Mark
 	recipe := transformer.Recipe{
 		Config: config, Deltas: opts.Deltas, Quantized: e.Quantized,
 		Threads: cmp.Or(opts.Threads, runtime.GOMAXPROCS(0)),
@@ -156,58 +166,4 @@ func (e *Encoder) loadWeights(ctx context.Context, files hub.Snapshot, r transfo
 	}
 	key := digest(transformer.Format, stampOf(e.weights.Name(), info), sample, r.Config, r.Quantized, r.Samples, hashDeltas(r.Deltas))
 	return sample, cached(key, compile, use)
-}
-
-// digest names a list of plain values.
-func digest(values ...any) string {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%#v", values))
-	return hex.EncodeToString(sum[:16])
-}
-
-// stamp changes when a file does.
-func stamp(path string) string {
-	info, err := os.Stat(path)
-	if err != nil {
-		return ""
-	}
-	return stampOf(path, info)
-}
-
-func stampOf(path string, info os.FileInfo) string {
-	return digest(path, info.Size(), info.ModTime().UnixNano())
-}
-
-func hashFile(path string) (string, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer f.Close()
-	h := xxhash.New()
-	_, err = io.Copy(h, io.LimitReader(f, tokenizer.MaxFileSize+1))
-	return hex.EncodeToString(h.Sum(nil)), err
-}
-
-// hashSamples hashes the middle of every tensor. Training changes each tensor
-// that it touches throughout, and hashing them whole would treble a cold start.
-func hashSamples(weights *safetensors.File) (string, error) {
-	h, buffer := xxhash.New(), make([]float32, 1024)
-	for _, name := range weights.Names() {
-		tensor, err := weights.Tensor(name)
-		sample := buffer[:min(len(buffer), tensor.Len())]
-		if err := errors.Join(err, tensor.Read(sample, (tensor.Len()-len(sample))/2)); err != nil {
-			return "", err
-		}
-		fmt.Fprint(h, name, tensor.Shape, xxhash.Sum64(flat.Bytes(sample)))
-	}
-	return hex.EncodeToString(h.Sum(nil)), nil
-}
-
-func hashDeltas(deltas map[string]Delta) string {
-	var parts []any
-	for _, name := range slices.Sorted(maps.Keys(deltas)) {
-		d := deltas[name]
-		parts = append(parts, name, d.Rank, d.Scale, xxhash.Sum64(flat.Bytes(d.A)), xxhash.Sum64(flat.Bytes(d.B)))
-	}
-	return digest(parts...)
 }

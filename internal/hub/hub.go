@@ -54,6 +54,9 @@ type Options struct {
 	Revision string
 	// Progress, if set, is told how much of a file has been downloaded.
 	Progress func(file string, done, total int64)
+	// Vet, if set, sees the small files before the weights are downloaded, and
+	// may refuse the model.
+	Vet func(Snapshot) error
 }
 
 // Snapshot is a folder that holds a model's files.
@@ -101,7 +104,7 @@ func Pull(ctx context.Context, name string, opts Options) (Snapshot, error) {
 	if err != nil {
 		return Snapshot{}, err
 	}
-	snapshot, err := r.pull(ctx, newClient(opts.Progress))
+	snapshot, err := r.pull(ctx, newClient(opts.Progress), opts.Vet)
 	if err != nil && ctx.Err() != nil {
 		return Snapshot{}, fmt.Errorf("downloading %s: %w", name, ctx.Err())
 	}
@@ -148,8 +151,8 @@ func exists(path string) bool {
 }
 
 func unavailable(name string, cause error) error {
-	if cause == nil {
-		return nil
+	if cause == nil || errors.Is(cause, ErrUnavailable) {
+		return cause
 	}
 	return fmt.Errorf("%w: %s: %w; run `memstone models pull --dir D` where there is a network and pass `--models-dir D`, "+
 		"or search by keywords alone with `--model none`", ErrUnavailable, name, cause)

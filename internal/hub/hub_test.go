@@ -169,6 +169,16 @@ func TestWeightsWithoutTheirPoolingAreIncomplete(t *testing.T) {
 	m.whole(t)(Get(t.Context(), model, Options{}))
 }
 
+func TestARefusedModelsWeightsAreNotFetched(t *testing.T) {
+	m := newMock(t)
+	failsWith(t, ": unsupported")(Get(t.Context(), model, Options{Vet: func(s Snapshot) error {
+		return errors.New(s.missing(ConfigFile, PoolingFile) + "unsupported")
+	}}))
+	if got := m.seen("GET /cdn"); got != nil {
+		t.Error(got)
+	}
+}
+
 func TestConcurrentDownloadsShareOne(t *testing.T) {
 	m := newMock(t)
 	var all sync.WaitGroup

@@ -16,7 +16,7 @@ import (
 	"github.com/gofrs/flock"
 )
 
-func (r repo) pull(ctx context.Context, c *client) (Snapshot, error) {
+func (r repo) pull(ctx context.Context, c *client, vet func(Snapshot) error) (Snapshot, error) {
 	commit, err := r.resolve(ctx, c)
 	if err != nil {
 		return Snapshot{}, err
@@ -29,6 +29,11 @@ func (r repo) pull(ctx context.Context, c *client) (Snapshot, error) {
 		if pinned != nil && pinned[file] == "" || optional && r.absent(commit, file) ||
 			incomplete == nil && !exists(snapshot.Path(file)) {
 			continue
+		}
+		if file == TokenizerFile && vet != nil {
+			if err := vet(snapshot); err != nil {
+				return Snapshot{}, err
+			}
 		}
 		err := r.pullFile(ctx, c, snapshot, file)
 		if errors.Is(err, errNoFile) && optional && pinned == nil {
