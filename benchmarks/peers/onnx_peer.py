@@ -41,9 +41,10 @@ def weights(int8):
             # Fusing attention first makes it a fifth faster. Seven-bit weights
             # cost no time, and without them its AVX2 sums saturate.
             fused = optimize_model(os.path.realpath(path), "bert", num_heads=12, hidden_size=384, opt_level=0)
-            path = os.path.join(folder, "int8.onnx")
+            source, path = os.path.join(folder, "fused.onnx"), os.path.join(folder, "int8.onnx")
+            fused.save_model_to_file(source)
             extra = dict(DefaultTensorType=TensorProto.FLOAT)
-            quantize_dynamic(fused.model, path, per_channel=True, reduce_range=True, extra_options=extra)
+            quantize_dynamic(source, path, per_channel=True, reduce_range=True, extra_options=extra)
         with open(path, "rb") as file:
             return file.read()
 

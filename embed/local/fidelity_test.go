@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"slices"
 	"testing"
 
 	"github.com/memstone/memstone/embed"
@@ -115,6 +116,22 @@ func TestScoresMatchSentenceTransformers(t *testing.T) {
 				}
 			}
 			t.Logf("largest difference %.4f", largest)
+		})
+	}
+}
+
+// The shapes of reranking, and of judging a write.
+func BenchmarkRerank(b *testing.B) {
+	r, err := local.OpenReranker(b.Context(), "", local.Options{})
+	testenv.Need(b, local.DefaultReranker, err)
+	defer r.Close()
+	for _, pairs := range []int{4, 30} {
+		passages := slices.Repeat([]string{"I moved to Tbilisi last spring, and I don't miss the winters."}, pairs)
+		b.Run(fmt.Sprint(pairs, " pairs"), func(b *testing.B) {
+			for b.Loop() {
+				_, err := r.Rerank(b.Context(), "Where did I move?", passages)
+				must(b, err)
+			}
 		})
 	}
 }
