@@ -10,3 +10,5 @@ type owner struct{}
 func claim(string) (owner, error) { return owner{}, nil }
 
 func (owner) runs(*exec.Cmd) {}
+
+func (*Server) watch() (stop func(), err error) { return nil, nil }

@@ -5,6 +5,7 @@ package pgtest
 import (
 	"os"
 	"os/exec"
+	"path/filepath"
 	"syscall"
 )
 
@@ -22,3 +23,19 @@ func claim(dir string) (owner, error) {
 }
 
 func (o owner) runs(cmd *exec.Cmd) { cmd.SysProcAttr = &syscall.SysProcAttr{Credential: o.credential} }
+
+// watch removes the server if this process dies first, as by a panic or a timeout:
+// a shell waits for its input to close.
+func (s *Server) watch() (stop func(), err error) {
+	cmd := exec.Command("sh", "-c", `trap '' INT; read -r _; "$0" stop -D "$1/data" -m immediate; rm -rf "$1"`, filepath.Join(s.bin, "pg_ctl"), s.dir)
+	cmd.Dir = "/"
+	s.owner.runs(cmd)
+	input, err := cmd.StdinPipe()
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		return nil, err
+	}
+	return func() { _, _ = input.Close(), cmd.Wait() }, nil
+}

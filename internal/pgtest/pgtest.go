@@ -33,6 +33,7 @@ type Server struct {
 	bin, dir  string
 	port      int
 	owner     owner
+	unwatch   func()
 	databases atomic.Int64
 }
 
@@ -75,6 +76,9 @@ func New(t testing.TB) *Server {
 func findBin(t testing.TB) string {
 	t.Helper()
 	initdb, err := exec.LookPath(filepath.Join(os.Getenv("MEMSTONE_TEST_PG_BIN"), "initdb"))
+	if err == nil {
+		initdb, err = filepath.Abs(initdb)
+	}
 	testenv.Need(t, "PostgreSQL with pgvector, on PATH or in MEMSTONE_TEST_PG_BIN", err)
 	return filepath.Dir(initdb)
 }
@@ -102,6 +106,9 @@ func start(bin string) (s *Server, err error) {
 
 func (s *Server) create() (err error) {
 	if s.owner, err = claim(s.dir); err != nil {
+		return err
+	}
+	if s.unwatch, err = s.watch(); err != nil {
 		return err
 	}
 	passwordFile := filepath.Join(s.dir, "password")
@@ -141,9 +148,6 @@ func (s *Server) run(program string, args ...string) error {
 // Data is the server's data folder.
 func (s *Server) Data() string { return filepath.Join(s.dir, "data") }
 
-// Program is the path of one of PostgreSQL's programs.
-func (s *Server) Program(name string) string { return filepath.Join(s.bin, name) }
-
 // Start starts the server again after Crash, on the same port.
 func (s *Server) Start() error {
 	return s.run("pg_ctl", "start", "-w", "-D", s.Data(), "-l", filepath.Join(s.dir, "log"))
@@ -157,6 +161,9 @@ func (s *Server) Crash() error {
 func (s *Server) remove() {
 	_ = s.Crash() // it may be down already
 	_ = os.RemoveAll(s.dir)
+	if s.unwatch != nil {
+		s.unwatch()
+	}
 }
 
 func (s *Server) url(database string) string {

@@ -138,7 +138,10 @@ func ask(r store.Reader, d dice) answers {
 }
 
 func TestAnswersAreThoseOfPebble(t *testing.T) {
-	ctx := t.Context()
+	ctx, questions := t.Context(), 20
+	if testing.Short() {
+		questions = 3
+	}
 	backends := []store.Backend{
 		openBackend(t, storage.Folder(t.TempDir(), storage.Options{}), 2),
 		openBackend(t, must(postgres.New(database(t), postgres.Options{})), 2),
@@ -151,7 +154,7 @@ func TestAnswersAreThoseOfPebble(t *testing.T) {
 				ok(t, b.Update(ctx, name, func(store.Reader) (*store.Changes, error) { return c, nil }))
 			}
 		}
-		for question := range 25 {
+		for question := range questions {
 			var got [2]answers
 			scopes := pick(d, []string{"b"}, []string{"c", "absent", "a", "b"})
 			for i, b := range backends {

@@ -2,6 +2,7 @@ package postgres_test
 
 import (
 	"errors"
+	"flag"
 	"os"
 	"strconv"
 	"strings"
@@ -25,23 +26,23 @@ func TestMain(m *testing.M) {
 }
 
 func TestConformance(t *testing.T) {
-	for name, options := range map[string]postgres.Options{"scan": {}, "graph": {GraphFrom: 1}} {
-		t.Run(name, func(t *testing.T) {
-			if name == "graph" && testing.Short() {
-				t.Skip("the same suite again")
-			}
-			url, stores := database(t), 0
-			conformance.Run(t, func(t *testing.T) conformance.Open {
-				stores++
-				options := options
-				options.Schema = "store" + strconv.Itoa(stores)
-				return func(o engine.Options) (*engine.Engine, error) { return tryOpen(t, url, options, o) }
-			})
-		})
-	}
+	url, stores := database(t), 0
+	conformance.Run(t, func(t *testing.T) conformance.Open {
+		stores++
+		options := postgres.Options{Schema: "store" + strconv.Itoa(stores), GraphFrom: *graphFrom}
+		return func(o engine.Options) (*engine.Engine, error) { return tryOpen(t, url, options, o) }
+	})
 }
 
-func database(t *testing.T) string { return pgtest.Shared(t).Database(t) }
+// Low enough that the suite's larger scopes go through the graph.
+var graphFrom = flag.Int("graph-from", 100, "Options.GraphFrom for the conformance suite")
+
+// database returns the URL of an empty database, which lets the test run beside others.
+func database(t *testing.T, options ...string) string {
+	t.Parallel()
+	return pgtest.Shared(t).Database(t, options...)
+}
+
 
 func standIn() engine.Options {
 	return engine.Options{Embedder: &testenv.Embedder{}, DisableJudge: true}

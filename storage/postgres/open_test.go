@@ -126,7 +126,7 @@ func TestTermsFollowTheAnalyser(t *testing.T) {
 }
 
 func TestScopesSortBytewiseInAnyLocale(t *testing.T) {
-	e, _ := open(t, pgtest.Shared(t).Database(t, "LOCALE_PROVIDER icu ICU_LOCALE 'en'"), standIn())
+	e, _ := open(t, database(t, "LOCALE_PROVIDER icu ICU_LOCALE 'en'"), standIn())
 	names := []string{"Z", "a", "a-b", "a/%", "a/B", "a/a", "a0", "a_", "я"}
 	for _, name := range slices.Backward(names) {
 		must(must(e.Scope(name)).Remember(t.Context(), engine.Entry{Text: "x"}))

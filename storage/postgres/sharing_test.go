@@ -82,6 +82,7 @@ func await(t *testing.T, what string, happened func() bool) {
 }
 
 func TestARestartLosesNothingAcknowledged(t *testing.T) {
+	t.Parallel()
 	server := pgtest.New(t)
 	url := server.Database(t)
 	e, ana := open(t, url, standIn())
