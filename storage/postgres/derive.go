@@ -123,7 +123,7 @@ func (h hasher) terms(r *record.Record) (freqs map[int64]int32, length int32) {
 	if !indexed(r) {
 		return nil, 0
 	}
-	words := terms.Analyze(r.Searchable())
+	words := terms.Analyze(r.Keywords())
 	freqs = make(map[int64]int32, len(words))
 	for _, term := range h.hashAll(ofTerm, words) {
 		freqs[term] = min(freqs[term]+1, math.MaxUint16) // as the embedded index counts
@@ -163,7 +163,7 @@ func (d *deriver) replace(slot int64, old, next *record.Record) {
 			append([]any{d.scope.number}, d.entry(slot, next)...)...)
 	}
 	d.relabel(slot, old, next)
-	if !indexed(old) || !indexed(next) || old.Searchable() != next.Searchable() {
+	if !indexed(old) || !indexed(next) || old.Keywords() != next.Keywords() {
 		d.retext(slot, old, next)
 	}
 }

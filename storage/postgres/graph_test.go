@@ -56,6 +56,7 @@ func TestLargeScopesUseTheGraph(t *testing.T) {
 		t.Errorf("%d vectors are in the graph, want all", graphed())
 	}
 	write(must(e.Scope("other")), 400)
+	pgtest.Exec(t, url, "ANALYZE") // the graph must be used with statistics as well as without
 	agree(ana, 10)
 	agree(ana, 10, "half1")
 	agree(ana, 30, "few3")
