@@ -43,7 +43,6 @@ func database(t *testing.T, options ...string) string {
 	return pgtest.Shared(t).Database(t, options...)
 }
 
-
 func standIn() engine.Options {
 	return engine.Options{Embedder: &testenv.Embedder{}, DisableJudge: true}
 }
