@@ -27,7 +27,7 @@ func (o owner) runs(cmd *exec.Cmd) { cmd.SysProcAttr = &syscall.SysProcAttr{Cred
 // watch removes the server if this process dies first, as by a panic or a timeout:
 // a shell waits for its input to close.
 func (s *Server) watch() (stop func(), err error) {
-	cmd := exec.Command("sh", "-c", `trap '' INT; read -r _; "$0" stop -D "$1/data" -m immediate; rm -rf "$1"`, filepath.Join(s.bin, "pg_ctl"), s.dir)
+	cmd := exec.Command("sh", "-c", `trap '' INT TERM HUP; read -r _; "$0" stop -D "$1/data" -m immediate; rm -rf "$1"`, filepath.Join(s.bin, "pg_ctl"), s.dir)
 	cmd.Dir = "/"
 	s.owner.runs(cmd)
 	input, err := cmd.StdinPipe()
