@@ -43,8 +43,8 @@ Write short items in the conversation's language, %d words at most in all:
 - "next": open questions and the next steps`
 
 const summarySchema = `{"type":"object","additionalProperties":false,"required":["facts","decisions","done","next"],"properties":{
-"facts":{"type":"array","items":{"type":"string"}},"decisions":{"type":"array","items":{"type":"string"}},
-"done":{"type":"array","items":{"type":"string"}},"next":{"type":"array","items":{"type":"string"}}}}`
+"facts":{"type":"array","maxItems":%[1]d,"items":{"type":"string"}},"decisions":{"type":"array","maxItems":%[1]d,"items":{"type":"string"}},
+"done":{"type":"array","maxItems":%[1]d,"items":{"type":"string"}},"next":{"type":"array","maxItems":%[1]d,"items":{"type":"string"}}}}`
 
 const summaryTitle = "Summary of the conversation so far."
 
@@ -146,8 +146,9 @@ func (b *builder) summarize(ctx context.Context, model *llm.Client, steps []step
 		input.WriteString(lines)
 	}
 	var reply struct{ Facts, Decisions, Done, Next []string }
-	instructions := fmt.Sprintf(summaryInstructions, min(max(b.Budget/10, 30), 1000))
-	if err := model.Fill(ctx, llm.Prompt{Name: "summary", Instructions: instructions, Input: input.String(), Schema: summarySchema}, &reply); err != nil {
+	words := min(max(b.Budget/10, 15), 1000)
+	prompt := llm.Prompt{Name: "summary", Instructions: fmt.Sprintf(summaryInstructions, words), Input: input.String(), Schema: fmt.Sprintf(summarySchema, words/8)}
+	if err := model.Fill(ctx, prompt, &reply); err != nil {
 		return "", 0, err
 	}
 	// What is done matters least, so it is what a cut takes first.

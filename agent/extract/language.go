@@ -2,9 +2,8 @@ package extract
 
 import (
 	"regexp"
-	"strings"
 
-	"github.com/memstone/memstone/internal/terms"
+	"github.com/memstone/memstone/agent/internal/prose"
 )
 
 // language is the grammar that the sentence rules need. It names ways of speaking, not
@@ -33,8 +32,6 @@ type language struct {
 func pattern(expr string) *regexp.Regexp {
 	return regexp.MustCompile(regexp.MustCompile(`\n\t*`).ReplaceAllString(expr, "|"))
 }
-
-func stems(list string) map[string]bool { return set(strings.Join(terms.Analyze(list), " ")) }
 
 func english() *language {
 	const adverbs = `(?:(?:really|just|so|also|still|totally|completely|definitely|absolutely|truly|very|always|actually|not|do|don't|dont|didn't|can|can't|cannot) )*`
@@ -65,7 +62,7 @@ func english() *language {
 		habit:    pattern(`\b(?:every|each) (?:day|week|month|year|morning|night|\w+day) `),
 		pointing: pattern(`^(?:it|it's|its|that|that's|this|these|those|they|they're|there|there's|he|he's|she|she's|such|sounds|looks|seems) `),
 		i:        "I ", my: "My ",
-		vague: stems(`really just also still even much lot lots thing things stuff something anything everything nothing way one ones bit kind sort like love
+		vague: prose.Stems(`really just also still even much lot lots thing things stuff something anything everything nothing way one ones bit kind sort like love
 			good great nice cool awesome amazing wonderful fun bad fine okay ok well sure yes yeah no get got go going gonna make made feel feeling felt want
 			know think thought time day today now already always never ever again totally definitely super pretty moment idea point done try best better see
 			i'm i've i'd we're we've it's that's don't can't didn't right mistake fault pleasure`),
@@ -95,7 +92,7 @@ func russian() *language {
 		habit:    pattern(`(?:^| )(?:кажд\S+|ежедневно|по \S+[ая]м) `),
 		pointing: pattern(`^(?:это|этот|эта|эти|то|там|тут|он|она|оно|они|звучит|выглядит|похоже) `),
 		i:        "Я ", my: "У меня ",
-		vague: stems(`очень просто тоже еще уже вообще совсем нравится люблю хорошо отлично плохо нормально круто здорово классно так такое дело штука вещь
+		vague: prose.Stems(`очень просто тоже еще уже вообще совсем нравится люблю хорошо отлично плохо нормально круто здорово классно так такое дело штука вещь
 			сейчас сегодня теперь опять снова всегда никогда хочу могу идея время день раз именно нужно ладно мой моя мое мои наш наша наши порядок готов`),
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/memstone/memstone/agent/graph"
+	"github.com/memstone/memstone/agent/internal/prose"
 	"github.com/memstone/memstone/agent/internal/talk"
 	"github.com/memstone/memstone/agent/llm"
 	"github.com/memstone/memstone/engine"
@@ -20,9 +21,9 @@ For each fact give:
 - "text": one claim in one sentence that stands alone, in that message's language and as far as you can in its words. Its speaker stays "I". Replace other pronouns by names. Copy names, numbers and dates as they are written, and add none.
 - "relations": the links that it states between named people, places, organisations or things, each with "from", "type" (an English verb such as works_at) and "to". Write the speaker as "I". Often there are none.`
 
-const schema = `{"type":"object","additionalProperties":false,"required":["facts"],"properties":{"facts":{"type":"array","items":{
+const schema = `{"type":"object","additionalProperties":false,"required":["facts"],"properties":{"facts":{"type":"array","maxItems":%d,"items":{
 "type":"object","additionalProperties":false,"required":["message","text","relations"],"properties":{
-"message":{"type":"integer"},"text":{"type":"string"},"relations":{"type":"array","items":{
+"message":{"type":"integer"},"text":{"type":"string"},"relations":{"type":"array","maxItems":%d,"items":{
 "type":"object","additionalProperties":false,"required":["from","type","to"],"properties":{
 "from":{"type":"string"},"type":{"type":"string"},"to":{"type":"string"}}}}}}}}}`
 
@@ -47,8 +48,8 @@ func (r *run) ask(ctx context.Context, batch []message) (facts []Fact, err error
 	}
 	for part, rest := batch[0], batch[0].Text; rest != ""; rest = rest[len(part.Text):] {
 		part.Text = talk.Head(rest, batchBytes)
-		if ends := sentenceEnd.FindAllStringIndex(part.Text, -1); len(part.Text) < len(rest) && len(ends) > 0 {
-			part.Text = part.Text[:ends[len(ends)-1][1]]
+		if len(part.Text) < len(rest) {
+			part.Text = prose.WholeSentences(part.Text)
 		}
 		more, err := r.askOnce(ctx, []message{part})
 		if err != nil {
@@ -62,7 +63,7 @@ func (r *run) ask(ctx context.Context, batch []message) (facts []Fact, err error
 func (r *run) askOnce(ctx context.Context, batch []message) (facts []Fact, err error) {
 	var input strings.Builder
 	var shown []engine.Memory
-	places := make([]int, len(batch))
+	places, size := make([]int, len(batch)), 0
 	show := func(label string, m engine.Memory) {
 		m.Status, m.Key, m.Document, m.Place, m.Undated = engine.StatusCurrent, "", "", engine.Place{}, m.At.IsZero()
 		fmt.Fprintf(&input, "[%s] %s\n", label, strings.TrimPrefix(m.Render(), "- "))
@@ -74,11 +75,14 @@ func (r *run) askOnce(ctx context.Context, batch []message) (facts []Fact, err e
 			end.Text = strings.ToValidUTF8(end.Text[max(0, len(end.Text)-contextBytes):], "")
 			show("context", end)
 		}
-		places[i] = len(shown)
+		places[i], size = len(shown), size+len(m.Text)
 		show(fmt.Sprint(i+1), m.Memory)
 	}
+	// Few words hold few facts. Bytes stand in for words, which not every script separates.
+	most := size/8 + 1
+	prompt := llm.Prompt{Name: "facts", Instructions: instructions, Input: input.String(), Schema: fmt.Sprintf(schema, most, min(most, maxRelations))}
 	var reply struct{ Facts []proposal }
-	if err := r.LLM.Fill(ctx, llm.Prompt{Name: "facts", Instructions: instructions, Input: input.String(), Schema: schema}, &reply); err != nil {
+	if err := r.LLM.Fill(ctx, prompt, &reply); err != nil {
 		return nil, err
 	}
 	slices.SortStableFunc(reply.Facts, func(a, b proposal) int { return cmp.Compare(a.Message, b.Message) })
@@ -115,25 +119,25 @@ func (p proposal) verify(shown []engine.Memory) (Fact, bool) {
 		for _, other := range others {
 			said += "\n" + other.Speaker + "\n" + other.Text
 		}
-		if evidenceOf(said).supports(text) {
+		if prose.EvidenceOf(said).Supports(text) {
 			f := factOf(text, m, others...)
-			f.Relations = p.relations(evidenceOf(text), cmp.Or(m.Speaker, "user"))
+			f.Relations = p.relations(prose.EvidenceOf(text), cmp.Or(m.Speaker, "user"))
 			return f, true
 		}
 	}
 	return Fact{}, false
 }
 
-var selves = set("i me я user")
+var selves = prose.Set("i me я user")
 
 // relations keeps those whose ends are the speaker or in the fact, with which they
 // are erased.
-func (p proposal) relations(e evidence, speaker string) (kept []graph.Relation) {
+func (p proposal) relations(e prose.Evidence, speaker string) (kept []graph.Relation) {
 	tidy := func(s string) string { return talk.Storable(strings.Join(strings.Fields(s), " ")) }
 	entity := func(name string) string {
-		if name = tidy(name); selves[fold(name)] {
+		if name = tidy(name); selves[prose.Fold(name)] {
 			return speaker
-		} else if len(name) > maxName || !e.supports(name) {
+		} else if len(name) > maxName || !e.Supports(name) {
 			return ""
 		}
 		return name

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/memstone/memstone/agent/internal/prose"
 	"github.com/memstone/memstone/internal/llmtest"
 	"github.com/memstone/memstone/internal/testenv"
 )
@@ -61,10 +62,10 @@ func TestMeasureFactPairs(t *testing.T) {
 			t.Fatal(err)
 		}
 		i, rules, group := 0, englishRules(), &others
-		if cyrillic(pair.Old) {
+		if prose.Cyrillic(pair.Old) {
 			i, rules = 1, russianRules()
 		}
-		if rules.self.MatchString(fold(pair.Old)) {
+		if rules.self.MatchString(prose.Fold(pair.Old)) {
 			group = &mine
 		}
 		group[i].add(pair.Old, true)
@@ -89,7 +90,7 @@ func TestMeasureLoCoMo(t *testing.T) {
 	}
 	var first, rest tally
 	for i, sample := range samples {
-		cited, part := set(strings.Join(regexp.MustCompile(`D\d+:\d+`).FindAllString(string(sample.Observation), -1), " ")), &rest
+		cited, part := prose.Set(strings.Join(regexp.MustCompile(`D\d+:\d+`).FindAllString(string(sample.Observation), -1), " ")), &rest
 		if i < 4 {
 			part = &first
 		}

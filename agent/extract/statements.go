@@ -6,7 +6,9 @@ import (
 	"strings"
 	"sync"
 	"unicode"
+	"unicode/utf8"
 
+	"github.com/memstone/memstone/agent/internal/prose"
 	"github.com/memstone/memstone/internal/terms"
 )
 
@@ -24,12 +26,12 @@ const maxSentence = 600
 // A sentence keeps its words, but loses an opening such as "by the way" and a question
 // at its end, and gains the "I" or "my" that chat leaves out.
 func Statements(text string) (kept []string) {
-	for _, s := range sentences(text) {
+	for _, s := range prose.Sentences(text) {
 		if len(s) > maxSentence {
 			continue
 		}
 		rules := englishRules
-		if cyrillic(s) {
+		if prose.Cyrillic(s) {
 			rules = russianRules
 		}
 		if s, ok := rules().statement(s); ok && !slices.Contains(kept[max(0, len(kept)-64):], s) {
@@ -53,11 +55,11 @@ func (l *language) statement(s string) (string, bool) {
 		s = s[:at[0]] + "."
 	}
 	// What is in quotes is someone else's, so it decides nothing.
-	own := wordPattern.FindAllString(quoted.ReplaceAllString(s, " Quote "), -1)
+	own := prose.Words(quoted.ReplaceAllString(s, " Quote "))
 	if len(own) < 2 || strings.Contains(s, "? ") || strings.HasSuffix(strings.TrimRight(s, `!.)"»”`), "?") || strings.HasSuffix(s, ":") || codeSymbols.MatchString(s) {
 		return "", false
 	}
-	words := fold(strings.Join(own, " ")) + " "
+	words := prose.Fold(strings.Join(own, " ")) + " "
 	ok := false
 	switch {
 	case l.rule.MatchString(words) && !notAnOrder.MatchString(words):
@@ -82,15 +84,15 @@ func (l *language) statement(s string) (string, bool) {
 }
 
 var (
-	subjects    = set("i we я мы меня нас")
+	subjects    = prose.Set("i we я мы меня нас")
 	thirdPerson = regexp.MustCompile(`..(?:[еи]т|[аиея]ла?)(?:ся|сь)?$`)
 )
 
 // hasSubject reports whether a sentence that opens like a verb has a subject after all,
 // as when that word is a name.
 func (l *language) hasSubject(words []string) bool {
-	return slices.ContainsFunc(words[:min(len(words), 4)], func(w string) bool { return subjects[fold(w)] }) ||
-		thirdPerson.MatchString(fold(words[0])) && thirdPerson.MatchString(fold(words[1]))
+	return slices.ContainsFunc(words[:min(len(words), 4)], func(w string) bool { return subjects[prose.Fold(w)] }) ||
+		thirdPerson.MatchString(prose.Fold(words[0])) && thirdPerson.MatchString(prose.Fold(words[1]))
 }
 
 // substance counts the words that say something.
@@ -105,5 +107,13 @@ func (l *language) substance(s string) (n int) {
 
 // specific reports whether a sentence has a number, or a name after its first word.
 func specific(words []string) bool {
-	return slices.ContainsFunc(words[1:], func(w string) bool { return capitalised(w) || strings.ContainsFunc(w, unicode.IsDigit) })
+	return slices.ContainsFunc(words[1:], func(w string) bool { return prose.Capitalised(w) || strings.ContainsFunc(w, unicode.IsDigit) })
+}
+
+func recase(text string, to func(rune) rune) string {
+	first, size := utf8.DecodeRuneInString(text)
+	if size == 0 {
+		return ""
+	}
+	return string(to(first)) + text[size:]
 }

@@ -2,9 +2,11 @@ package llm
 
 import (
 	"context"
+	"regexp"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/memstone/memstone/agent/internal/prose"
 	"github.com/memstone/memstone/agent/internal/talk"
 	"github.com/memstone/memstone/engine"
 )
@@ -29,7 +31,8 @@ const (
 
 // Judge implements engine.Judge, for Options.SecondJudge or Options.Judge. Each pair
 // is a request of its own, so that one fact cannot sway the verdict on others. A
-// verdict given with a confidence under 0.7 is Unsure, as is a fact over 8 KiB.
+// verdict given with a confidence under 0.7 is Unsure, as is a fact over 8 KiB, and
+// Same for facts that differ in a name or a negation.
 func (c *Client) Judge(ctx context.Context, pairs []engine.Pair) ([]engine.Verdict, error) {
 	verdicts := make([]engine.Verdict, len(pairs))
 	group, ctx := errgroup.WithContext(ctx)
@@ -58,5 +61,16 @@ func (c *Client) judge(ctx context.Context, p engine.Pair) (v engine.Verdict, er
 	if v.Judge = "llm:" + c.model; v.Confidence < minConfidence {
 		v.Relation = engine.Unsure
 	}
+	if v.Relation == engine.Same && !mayBeSame(p.Old, p.New) {
+		v.Relation, v.Reason = engine.Unsure, "judged the same, but they differ in a name or a negation"
+	}
 	return v, nil
+}
+
+var negation = regexp.MustCompile(`(?i)(^|\PL)(not|no|never|cannot|\pL+n['’]t|не|нет)($|\PL)`)
+
+// mayBeSame keeps a weak model, which is as confident as a good one, from swallowing a
+// new fact.
+func mayBeSame(a, b string) bool {
+	return prose.EvidenceOf(a).Covers(b) && prose.EvidenceOf(b).Covers(a) && negation.MatchString(a) == negation.MatchString(b)
 }

@@ -70,7 +70,7 @@ type Prompt struct {
 	// Instructions are the system message, and Input is the user's.
 	Instructions, Input string
 	// Schema is the reply's JSON schema. OpenAI wants every property required and
-	// additionalProperties false.
+	// additionalProperties false. maxItems is sent but not enforced.
 	Schema string
 }
 
@@ -103,7 +103,21 @@ func resolve(text string) (*jsonschema.Resolved, error) {
 	if err := json.Unmarshal([]byte(text), &schema); err != nil {
 		return nil, err
 	}
+	unbound(&schema)
 	return schema.Resolve(nil)
+}
+
+// unbound lifts the limits on the lengths of arrays. They stop a small model from
+// repeating itself without end, and are no reason to refuse a whole reply.
+func unbound(s *jsonschema.Schema) {
+	if s == nil {
+		return
+	}
+	s.MaxItems = nil
+	unbound(s.Items)
+	for _, property := range s.Properties {
+		unbound(property)
+	}
 }
 
 func (c *Client) complete(ctx context.Context, p Prompt) (string, error) {

@@ -50,6 +50,7 @@ func TestSecondJudge(t *testing.T) {
 		`{"reason":"","relation":"compatible","confidence":0.9}`: engine.Added,
 		`{"reason":"","relation":"exclusive","confidence":0.5}`:  engine.Conflict,
 		`{"reason":"","relation":"exclusive","confidence":90}`:   engine.Conflict,
+		`{"reason":"","relation":"same","confidence":1}`:         engine.Conflict,
 		`{"reason":"","relation":"delete","confidence":1}`:       engine.Conflict,
 	} {
 		server := says(t, content)
@@ -60,6 +61,14 @@ func TestSecondJudge(t *testing.T) {
 		if sent := server.Requests(); len(sent) != 1 || !strings.Contains(sent[0].Input(), "<external>I live in Lyon</external>") {
 			t.Errorf("only the unsure pair should be sent, fenced: %+v", sent)
 		}
+	}
+}
+
+func TestSameNeedsTheSameNamesAndNegation(t *testing.T) {
+	pairs := []engine.Pair{{Old: "I live in Oslo", New: "My home is Oslo"}, {Old: "I eat fish", New: "I don't eat fish"}, {Old: "Я живу в Омске", New: "Я живу в Томске"}}
+	got := llmtest.Must(client(says(t, `{"reason":"","relation":"same","confidence":1}`).URL).Judge(t.Context(), pairs))
+	if got[0].Relation != engine.Same || got[1].Relation != engine.Unsure || got[2].Relation != engine.Unsure {
+		t.Errorf("%+v", got)
 	}
 }
 

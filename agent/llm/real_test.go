@@ -16,7 +16,7 @@ import (
 // prompt and schema of ours, and that what such a model says does no harm.
 func TestLlamaServer(t *testing.T) {
 	ctx, url := t.Context(), llmtest.Llama(t)
-	model := llmtest.Must(llm.New(llm.Config{Model: "smol", BaseURL: url, MaxTokens: 80}))
+	model := llmtest.Must(llm.New(llm.Config{Model: "smol", BaseURL: url, MaxTokens: 48}))
 	// It may ramble past the limit; any other failure is one of protocol.
 	rambled := func(problem string) bool { return strings.Contains(problem, "cut short") }
 
@@ -28,19 +28,19 @@ func TestLlamaServer(t *testing.T) {
 	}
 
 	moved := move(t, model)
-	if t.Logf("judged: %+v", moved); moved.Warning != "" && (!rambled(moved.Warning) || moved.Action != engine.Conflict) {
-		t.Error(moved.Warning)
+	if t.Logf("judged: %+v", moved); moved.Action == engine.Duplicate || moved.Warning != "" && !rambled(moved.Warning) {
+		t.Error("the new fact was swallowed, or the judge failed")
 	}
 
 	_, s := llmtest.Scope(t, engine.Options{})
 	c := llmtest.Must(conversation.Open(ctx, s, "chat", conversation.Options{}))
-	llmtest.Must(c.Append(ctx, conversation.Message{Role: conversation.User, Content: "I have a cat."}, conversation.Message{Role: conversation.Assistant, Content: "Lovely."}))
+	llmtest.Must(c.Append(ctx, conversation.Message{Role: conversation.User, Content: "I own a cat."}, conversation.Message{Role: conversation.Assistant, Content: "Lovely."}))
 	report := llmtest.Must(extract.Run(ctx, s, engine.Filter{}, extract.Options{LLM: model}))
 	if t.Logf("extracted: %+v", report); len(report.Warnings) > 0 && !rambled(report.Warnings[0]) {
 		t.Error(report.Warnings)
 	}
 	for _, f := range report.Facts {
-		if !strings.Contains(f.Text, "cat") || len(f.From) != 1 {
+		if !strings.Contains(strings.ToLower(f.Text), "cat") || len(f.From) != 1 {
 			t.Errorf("not from its message: %+v", f)
 		}
 	}
@@ -50,7 +50,7 @@ func TestLlamaServer(t *testing.T) {
 		t.Errorf("%+v, %v", answer, err)
 	}
 
-	summary, err := c.Summarize(ctx, model, 100)
+	summary, err := c.Summarize(ctx, model, 30)
 	if t.Logf("summarised: %q, %v", summary, err); err != nil && !rambled(err.Error()) {
 		t.Error(err)
 	}

@@ -1,7 +1,8 @@
-package extract
+package prose
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -10,65 +11,68 @@ import (
 	"github.com/memstone/memstone/internal/terms"
 )
 
-// evidence is the words and numbers of the messages that an LLM cites for a fact.
-type evidence struct{ words, stems, numbers map[string]bool }
+// Evidence is the words and numbers of a text, to check what an LLM says against.
+type Evidence struct{ words, stems, numbers map[string]bool }
 
-func evidenceOf(text string) evidence {
+// EvidenceOf reads a text.
+func EvidenceOf(text string) Evidence {
 	text = norm.NFKC.String(text)
-	e := evidence{map[string]bool{}, stems(text), numbersIn(text, true)}
-	for _, word := range wordPattern.FindAllString(text, -1) {
+	e := Evidence{map[string]bool{}, Stems(text), numbersIn(text, true)}
+	for _, word := range Words(text) {
 		e.words[base(word)] = true
 	}
 	return e
 }
 
-// supports reports whether the evidence has every name, number and identifier of a fact,
-// and any of its other words.
-func (e evidence) supports(fact string) bool {
+// Supports reports whether the evidence Covers a fact and has any of its words.
+func (e Evidence) Supports(fact string) bool {
+	return e.Covers(fact) && slices.ContainsFunc(terms.Analyze(fact), func(term string) bool { return e.stems[term] && !terms.IsStop(term) })
+}
+
+// Covers reports whether the evidence has every name, number and identifier of a fact.
+func (e Evidence) Covers(fact string) bool {
 	fact = norm.NFKC.String(fact)
 	for number := range numbersIn(fact, false) {
 		if !e.numbers[number] {
 			return false
 		}
 	}
-	related := false
 	for _, term := range terms.Analyze(fact) {
 		if terms.IsIdentifier(term) && !e.stems[term] {
 			return false
 		}
-		related = related || e.stems[term] && !terms.IsStop(term)
 	}
-	for _, sentence := range sentences(fact) {
-		for i, word := range wordPattern.FindAllString(sentence, -1) {
-			if capitalised(word) && !e.hasName(word, i == 0) {
+	for _, sentence := range Sentences(fact) {
+		for i, word := range Words(sentence) {
+			if Capitalised(word) && !e.hasName(word, i == 0) {
 				return false
 			}
 		}
 	}
-	return related
+	return true
 }
 
 // hasName allows a sentence's first word, which may be no name, to be any form of a
 // word of the evidence.
-func (e evidence) hasName(word string, first bool) bool {
+func (e Evidence) hasName(word string, first bool) bool {
 	b := base(word)
 	if e.words[b] || b == "i" {
 		return true
 	}
 	stem := terms.Analyze(word)
-	if first && (openers[fold(word)] || openers[b]) {
+	if first && (openers[Fold(word)] || openers[b]) {
 		return true
 	}
-	return len(stem) == 1 && (first && terms.IsStop(stem[0]) || (first || cyrillic(word)) && e.stems[stem[0]])
+	return len(stem) == 1 && (first && terms.IsStop(stem[0]) || (first || Cyrillic(word)) && e.stems[stem[0]])
 }
 
-var openers = set("my our we the user always never я мы мой моя мое мои мою моего моей моему наш наша наше наши меня мне пользователь всегда никогда")
+var openers = Set("my our we the user always never я мы мой моя мое мои мою моего моей моему наш наша наше наши меня мне пользователь всегда никогда")
 
 var caseEnding = regexp.MustCompile(`^(\p{Cyrillic}{2,}?)(?:ами|ями|ого|ому|ой|ей|ом|ем|ым|ах|ях|ью|[аяыиеуюоьй])$`)
 
 // base strips a word of its possessive, contraction or Russian case ending.
 func base(word string) string {
-	word, _, _ = strings.Cut(fold(word), "'")
+	word, _, _ = strings.Cut(Fold(word), "'")
 	return caseEnding.ReplaceAllString(word, "$1")
 }
 
@@ -95,7 +99,7 @@ func numbersIn(text string, generous bool) map[string]bool {
 			found[number] = true
 		}
 	}
-	words := wordPattern.FindAllString(fold(text), -1)
+	words := Words(Fold(text))
 	for i := 0; i < len(words); i++ {
 		n := numeral(words[i])
 		if n >= 20 && n < 100 && i+1 < len(words) {
