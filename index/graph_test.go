@@ -138,3 +138,30 @@ func TestTightGroupsWrittenInTurn(t *testing.T) {
 		}
 	}
 }
+
+// Churn wears away the links between clusters, of which a sparse graph has few.
+func TestClustersStayReachableAfterChurn(t *testing.T) {
+	heavy(t)
+	const n, width = 8000, 128
+	source, rng := ann.NewClusters(60*60, width, 1), seeded(19)
+	x := newJudged(t, index.HNSW(index.HNSWOptions{M: 8, EfConstruction: 30}), width)
+	for round := range 5 {
+		var ids []uint32
+		var items []match.Item
+		for _, id := range rng.Perm(n)[:n/min(round+1, 2)] {
+			ids = append(ids, uint32(id))
+			items = append(items, match.Item{ID: uint32(id), Vectors: [][]float32{source.Vector(id)}})
+		}
+		x.remove(ids...)
+		x.put(items...)
+	}
+	lost := 0
+	for i := range 500 {
+		if x.Search(nil, source.Vector(n+i), 10, nil)[0].Score < 0.4 {
+			lost++
+		}
+	}
+	if lost > 10 {
+		t.Errorf("%d of 500 queries end in the wrong cluster", lost)
+	}
+}

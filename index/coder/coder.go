@@ -1,6 +1,6 @@
 // Package coder offers github.com/coder/hnsw v0.6.1 as a vector index.
 //
-// That release misses most neighbours: its recall@10 is RECALL on 100,000
+// That release misses most neighbours: its recall@10 is 0.07 on 100,000
 // clustered vectors, where the default index passes 0.99. Choose it only to
 // compare the two.
 //

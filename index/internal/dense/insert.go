@@ -115,12 +115,20 @@ func (b *builder) nearest(slot uint32) [][]top.Key {
 		if level > b.g.level(b.g.entry) {
 			continue
 		}
-		b.begin(liveNodes, b.x.kind.BuildBeam, 0)
-		b.explore(level, math.MaxInt)
-		b.reseed()
+		b.gatherLive(level)
+		if best := slices.Min(b.seeds); level == 0 && b.astray(best) && b.betterStart(best) {
+			b.gatherLive(level) // or this node would start a second piece of its cluster
+		}
 		found[level] = slices.DeleteFunc(slices.Clone(b.seeds), func(k top.Key) bool { return k.Of() == slot || !b.x.live(k.Of()) })
 	}
 	return found
+}
+
+// gatherLive searches a level from the seeds, and makes the nearest live nodes the seeds.
+func (b *builder) gatherLive(level int) {
+	b.begin(liveNodes, b.x.kind.BuildBeam, 0)
+	b.explore(level, math.MaxInt)
+	b.reseed()
 }
 
 // linkOut gives a new node its own links.

@@ -2,17 +2,12 @@ package dense
 
 import (
 	"math"
-	"math/bits"
 	"slices"
-	"sync/atomic"
 
 	"github.com/memstone/memstone/index/internal/top"
 	"github.com/memstone/memstone/internal/match"
 	"github.com/memstone/memstone/internal/vec"
 )
-
-// scanBatch is how many vectors a scan hands the kernel at once.
-const scanBatch = 256
 
 // Search implements match.Vectors. A query of the wrong width, or with no
 // direction, finds nothing.
@@ -50,11 +45,12 @@ func (w *walker) searchGraph(dst []match.Hit, k, matches int) []match.Hit {
 	if expectedVisits(beam, share) <= budget && w.walk(beam, budget) {
 		return w.finish(dst, k)
 	}
-	if share < 0.5 {
-		return dst
-	}
 	w.begin(allowedIDs, k, 0)
-	w.scanSlots()
+	if matches < scanBatch { // too few for their order to matter
+		w.scanIDs()
+	} else {
+		w.scanSlots(share < 0.25 && w.allow != nil)
+	}
 	return w.finish(dst, k)
 }
 
@@ -66,9 +62,7 @@ func (w *walker) walk(beam, budget int) bool {
 	w.begin(allowedIDs, beam, slack)
 	done := w.explore(0, budget)
 	if done && len(w.expanded) > 0 {
-		if best := slices.Min(w.expanded); w.astray(best) {
-			w.descend(0, wideSlack)
-			w.seeds[0] = min(w.seeds[0], best)
+		if best := slices.Min(w.expanded); w.astray(best) && w.betterStart(best) {
 			w.begin(allowedIDs, beam, slack)
 			done = w.explore(0, budget)
 		}
@@ -97,60 +91,6 @@ func (w *walker) encode(query []float32) bool {
 	// that, for the query's step and the coarsest stored one together.
 	w.margin = float32(4 * math.Hypot(float64(w.scale), float64(math.Float32frombits(w.x.peakScale.Load()))) / math.Sqrt(12))
 	return w.scale != 0
-}
-
-// scanIDs scores every vector of every allowed id.
-func (w *walker) scanIDs() {
-	w.slots, w.ids = w.slots[:0], w.ids[:0]
-	words := (len(w.x.head) + 63) / 64
-	if w.allow != nil {
-		words = min(words, len(w.allow.Words()))
-	}
-	for i := range words {
-		word := uint64(math.MaxUint64)
-		if w.allow != nil {
-			word = w.allow.Words()[i]
-		}
-		for ; word != 0; word &= word - 1 {
-			w.gather(uint32(i<<6 + bits.TrailingZeros64(word)))
-		}
-		if len(w.slots) >= scanBatch {
-			w.flush()
-		}
-	}
-	w.flush()
-}
-
-// gather queues the vectors of id for scoring.
-func (w *walker) gather(id uint32) {
-	for slot := w.x.first(id); slot != none; slot = w.x.next[slot] {
-		w.slots, w.ids = append(w.slots, slot), append(w.ids, id)
-	}
-}
-
-// scanSlots is scanIDs in the order of memory, which is not that of the ids once
-// a graph has been saved. It pays when most ids are allowed.
-func (w *walker) scanSlots() {
-	w.slots, w.ids = w.slots[:0], w.ids[:0]
-	for slot := range w.x.owner {
-		id := atomic.LoadUint32(&w.x.owner[slot])
-		if w.admits(id) {
-			w.slots, w.ids = append(w.slots, uint32(slot)), append(w.ids, id)
-		}
-		if len(w.slots) == scanBatch {
-			w.flush()
-		}
-	}
-	w.flush()
-}
-
-func (w *walker) flush() {
-	for i, score := range w.score(w.slots) {
-		if score >= w.floor-w.margin {
-			w.keep(w.ids[i], score)
-		}
-	}
-	w.slots, w.ids = w.slots[:0], w.ids[:0]
 }
 
 // finish rescores every kept id that rounding may have cost a place among the

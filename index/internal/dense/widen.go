@@ -83,11 +83,12 @@ func (w *walker) loosen() bool {
 	return true
 }
 
-// astray reports whether the best node found is in a group that is tight next to
-// its distance from the query. Such a group is soon exhausted, and says nothing
-// of whether another is nearer.
+// astray reports whether the best node found is much nearer to its neighbours
+// than to the query, as it is in the wrong cluster. A cluster is soon exhausted,
+// and says nothing of whether another is nearer. Few links cross between them,
+// and fewer as the first members of each are deleted.
 func (w *walker) astray(best top.Key) bool {
-	const tight = 8
+	const tight = 1.4
 	row := w.g.links.Row(best.Of())
 	w.slots = w.slots[:0]
 	for i := range row {
@@ -102,6 +103,19 @@ func (w *walker) astray(best top.Key) bool {
 	w.scores = sized(w.scores, 1)
 	vec.Dots(w.x.coarse.Row(best.Of()), w.x.scale[best.Of()], &w.x.coarse, w.x.scale, middle, w.scores)
 	return 1-best.Score() > tight*(1-w.scores[0])
+}
+
+// betterStart descends again, widely, and reports whether it found a node that
+// beats best. If so, that is now the seed; if not, the walk is as it was.
+func (w *walker) betterStart(best top.Key) bool {
+	scout := w.x.walker(w.g)
+	defer scout.release()
+	scout.code, scout.scale = w.code, w.scale
+	if scout.descend(0, wideSlack); scout.seeds[0] >= best {
+		return false
+	}
+	w.seeds = append(w.seeds[:0], scout.seeds[0])
+	return true
 }
 
 func (w *walker) admits(id uint32) bool { return id != none && (w.allow == nil || w.allow.Has(id)) }
