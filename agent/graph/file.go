@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/memstone/memstone/engine"
 	"github.com/memstone/memstone/internal/fault"
@@ -71,7 +72,9 @@ func Decode(r io.Reader) (View, error) {
 
 func (v *View) add(raw json.RawMessage) (bool, error) {
 	var head struct{ Type any }
-	if err := json.Unmarshal(raw, &head); err != nil || head.Type != "entity" && head.Type != "relation" {
+	err := json.Unmarshal(raw, &head)
+	kind := strings.ToLower(strings.TrimSpace(fmt.Sprint(head.Type)))
+	if err != nil || kind != "entity" && kind != "relation" {
 		return false, err
 	}
 	var l struct {
@@ -82,9 +85,9 @@ func (v *View) add(raw json.RawMessage) (bool, error) {
 	switch err := json.Unmarshal(raw, &l); {
 	case err != nil:
 		return false, err
-	case head.Type == "entity" && l.Name != nil:
+	case kind == "entity" && l.Name != nil:
 		v.Entities = append(v.Entities, Entity{*l.Name, l.EntityType, append([]string{}, l.Observations...)})
-	case head.Type == "relation" && l.From != nil && l.To != nil && l.RelationType != nil:
+	case kind == "relation" && l.From != nil && l.To != nil && l.RelationType != nil:
 		v.Relations = append(v.Relations, Relation{From: *l.From, To: *l.To, Type: *l.RelationType})
 	default:
 		return false, errors.New("an entity needs a name, and a relation needs from, to and relationType")

@@ -76,7 +76,7 @@ func TestDecodeAsTheReferenceServerWrites(t *testing.T) {
 	_, g := filled(t)
 	long := strings.Repeat("word ", 20_000)
 	v, err := graph.Decode(strings.NewReader("\ufeff" + `{"type":"entity","name":"Ana","entityType":"other","observations":["speaks Czech","` + long + `"],"extra":1}` +
-		"\r\n\r\n" + `{"type":"comment","name":7}` + "\n" + `{"type":"entity","name":"Ana","observations":["rows"]}`))
+		"\r\n\r\n" + `{"type":"comment","name":7}` + "\n" + `{"type":"Entity ","name":"Ana","observations":["rows"]}`))
 	check(t, err)
 	check(t, g.Merge(t.Context(), v))
 	equal(t, read(t, g).Entities[0], graph.Entity{Name: "Ana", Type: "person", Observations: []string{"speaks Czech", "keeps <bees>", long, "rows"}})

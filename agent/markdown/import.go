@@ -16,8 +16,9 @@ import (
 type ImportResult struct {
 	Added     int `json:"added"`
 	Edited    int `json:"edited"`
-	Forgotten int `json:"forgotten"`
 	Unchanged int `json:"unchanged"`
+	// Forgotten lists the facts whose lines were removed. Restore brings them back.
+	Forgotten []string `json:"forgotten,omitempty"`
 	// Kept lists the facts whose lines were removed but which have changed since the export.
 	Kept []string `json:"kept,omitempty"`
 	// Conflicts lists the new memories that may contradict others.
@@ -246,7 +247,7 @@ func (im *importer) forget(ctx context.Context, l *listed, m engine.Memory) bool
 	case im.failed(l.ID, err):
 		return false
 	default:
-		im.Forgotten++
+		im.Forgotten = append(im.Forgotten, l.ID)
 	}
 	return true
 }

@@ -81,7 +81,7 @@ func (d *desk) imports(want string) {
 	r, err := folder.Import(d.Context(), d.scope)
 	agenttest.Check(d, err)
 	var got []string
-	for i, n := range []int{r.Added, r.Edited, r.Forgotten, len(r.Kept), len(r.Conflicts), len(r.Errors)} {
+	for i, n := range []int{r.Added, r.Edited, len(r.Forgotten), len(r.Kept), len(r.Conflicts), len(r.Errors)} {
 		if n > 0 {
 			got = append(got, fmt.Sprint(n, " ", []string{"added", "edited", "forgotten", "kept", "conflicts", "errors"}[i]))
 		}

@@ -40,7 +40,10 @@ func readMarkdown(ctx context.Context, a *app, dir string) error {
 			err = cmp.Or(err, errReported)
 		}
 		return cmp.Or(emit(a, r, func() string {
-			text := fmt.Sprintf("added %d, edited %d, forgot %d, unchanged %d", r.Added, r.Edited, r.Forgotten, r.Unchanged)
+			text := fmt.Sprintf("added %d, edited %d, forgot %d, unchanged %d", r.Added, r.Edited, len(r.Forgotten), r.Unchanged)
+			if len(r.Forgotten) > 0 {
+				text += "\n" + indent("to undo the forgetting: memstone restore "+strings.Join(r.Forgotten, " "))
+			}
 			if len(r.Kept) > 0 {
 				text += "\n" + indent("not forgotten, having changed since the export: "+strings.Join(r.Kept, ", "))
 			}

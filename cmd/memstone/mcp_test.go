@@ -139,11 +139,13 @@ func TestMCPPythonClientCallsEveryTool(t *testing.T) {
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr
 	out, err := cmd.Output()
-	var got mcpTranscript
+	var got [2]mcpTranscript
 	if err = cmp.Or(err, json.Unmarshal(out, &got)); err != nil {
 		t.Fatalf("%v\n%s", err, &stderr)
 	}
-	got.check(t)
+	for _, transcript := range got {
+		transcript.check(t)
+	}
 }
 
 func TestMCPServersShareAStoreAndSurviveAKill(t *testing.T) {

@@ -73,23 +73,33 @@ func describe(t tools.Tool) *sdk.Tool {
 }
 
 func (s *server) call(ctx context.Context, req *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
-	r := s.set.Call(ctx, req.Params.Name, req.Params.Arguments)
+	name := req.Params.Name
+	if unknown, ok := ctx.Value(unknownName{}).(string); ok {
+		name = unknown
+	}
+	r := s.set.Call(ctx, name, req.Params.Arguments)
 	result := &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: r.Text}}, IsError: r.IsError}
 	if r.Structured != nil { // only the graph's results are
 		result.StructuredContent = r.Structured
-		if !s.tools[req.Params.Name].ReadOnly {
+		if !s.tools[name].ReadOnly {
 			_ = s.ResourceUpdated(ctx, &sdk.ResourceUpdatedNotificationParams{URI: graphURI}) // the write stands either way
 		}
 	}
 	return result, nil
 }
 
+type unknownName struct{}
+
 // answerUnknownTools makes a wrong name a tool error, which reaches the model, and not a
-// protocol error, which may not.
+// protocol error, which may not. The call goes on under a name that the SDK knows, since
+// only the SDK can finish a result for the protocol version in use.
 func (s *server) answerUnknownTools(next sdk.MethodHandler) sdk.MethodHandler {
 	return func(ctx context.Context, method string, req sdk.Request) (sdk.Result, error) {
 		if call, ok := req.(*sdk.CallToolRequest); ok && call.Params != nil && s.tools[call.Params.Name].Name == "" {
-			return s.call(ctx, call)
+			ctx = context.WithValue(ctx, unknownName{}, call.Params.Name)
+			for call.Params.Name = range s.tools {
+				break
+			}
 		}
 		return next(ctx, method, req)
 	}
