@@ -274,8 +274,11 @@ func (im *importer) addLines(ctx context.Context, lines []line) {
 // there, so they are not judged here.
 func (im *importer) copyAll(ctx context.Context, ids []string, known map[string][]line, added []line) {
 	var entries []engine.Entry
+	listing := func(id string) *listed { return cmp.Or(im.manifest.Facts[id], &listed{}) }
+	// Ids of one millisecond are in no order.
+	slices.SortStableFunc(ids, func(a, b string) int { return cmp.Compare(listing(a).Version, listing(b).Version) })
 	for _, id := range ids {
-		l := cmp.Or(im.manifest.Facts[id], &listed{})
+		l := listing(id)
 		edits := l.changed(known[id])
 		if len(known[id]) == 0 || len(edits) == 0 && len(known[id]) < len(l.Lines) && im.has(indexName) {
 			continue
