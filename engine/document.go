@@ -27,9 +27,9 @@ type Document struct {
 
 // DocumentResult is the outcome of PutDocument.
 type DocumentResult struct {
-	Status   string // "added", "updated" or "unchanged"
-	Chunks   int
-	Embedded int // how many passages had to be embedded
+	Status   string `json:"status"` // "added", "updated" or "unchanged"
+	Chunks   int    `json:"chunks"`
+	Embedded int    `json:"embedded"` // how many passages had to be embedded
 }
 
 // Document returns a document of the handle's own scope, or ErrNotFound.

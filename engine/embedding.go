@@ -128,14 +128,7 @@ type embedRequest struct {
 	Model   embed.Model
 	Texts   []string
 	Purpose embed.Purpose
-	// Passage is nil if each text gets one vector, for its start. Otherwise each gets one
-	// per window, and it says which of them are passages of documents.
-	Passage []bool
-}
-
-// add asks for the vectors that a record is stored with.
-func (req *embedRequest) add(r *record.Record) {
-	req.Texts, req.Passage = append(req.Texts, r.Searchable()), append(req.Passage, r.Document != "")
+	Split   bool // a vector for each window of a text, instead of one for its start
 }
 
 type embedReply struct {
@@ -220,13 +213,8 @@ func embedWith(ctx context.Context, e embed.Embedder, req embedRequest) (embedRe
 	reply := embedReply{Model: e.Model(), Texts: make([]embedded, len(req.Texts))}
 	pieces := make([][]string, len(req.Texts))
 	for i, text := range req.Texts {
-		switch size := cmp.Or(reply.Model.Window, defaultWindow); {
-		case req.Passage == nil:
-			pieces[i] = []string{text}
-		case req.Passage[i]:
-			pieces[i] = window.SplitPassage(text, size, counter(e))
-		default:
-			pieces[i] = window.Split(text, size, counter(e))
+		if pieces[i] = []string{text}; req.Split {
+			pieces[i] = window.Split(text, cmp.Or(reply.Model.Window, defaultWindow), counter(e))
 		}
 	}
 	all, err := unitVectors(ctx, e, req.Purpose, slices.Concat(pieces...), req.Model)
@@ -280,15 +268,14 @@ func unitVectors(ctx context.Context, e embed.Embedder, purpose embed.Purpose, t
 // already, and returns the model that all the vectors are of.
 func (v vectorizer) fill(ctx context.Context, drafts []draft, errs []error) embed.Model {
 	var needy []int
-	var req embedRequest
+	req := embedRequest{Split: true}
 	supplied := false
 	for i, d := range drafts {
 		switch {
 		case errs[i] != nil || d.Record.Is(record.Unindexed):
 			drafts[i].Windows = nil
 		case d.Windows == nil:
-			needy = append(needy, i)
-			req.add(d.Record)
+			needy, req.Texts = append(needy, i), append(req.Texts, d.Record.Searchable())
 		default:
 			supplied = true
 		}

@@ -106,7 +106,7 @@ func (m *mover) supply(ctx context.Context, who caller, page lacking) error {
 	if len(page.IDs) == 0 {
 		return nil
 	}
-	made, err := m.embed(ctx, page.Texts)
+	made, err := m.embed(ctx, embedRequest{Texts: page.Texts, Split: true})
 	if err = cmp.Or(err, made.firstError()); err != nil {
 		return err
 	}
@@ -171,7 +171,7 @@ func liveGeneration(s *store.Settings, generation uint32) bool {
 // lacking is the records of one page that have no vectors of a generation.
 type lacking struct {
 	IDs   []record.ID
-	Texts embedRequest
+	Texts []string
 	Seen  int
 	Last  uint64
 }
@@ -187,8 +187,7 @@ var lackingOp = newOp("lacking", func(c *core, ctx context.Context, who caller, 
 			}
 			var windows [][]float32
 			if windows, err = v.Vectors(r.ID, at.Generation); len(windows) == 0 {
-				page.IDs = append(page.IDs, r.ID)
-				page.Texts.add(r)
+				page.IDs, page.Texts = append(page.IDs, r.ID), append(page.Texts, r.Searchable())
 			}
 		}
 		return err

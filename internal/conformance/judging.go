@@ -81,6 +81,16 @@ var judging = []check{
 		w.ok(w.ana.Restore(w.ctx, versions[1].ID))
 		same(w, w.recall(w.ana, engine.Query{Text: home, Mode: engine.ModeVector}), home+" | "+moscow)
 	}},
+	{"a dependent fact lasts while any wording of it has an origin", func(w *world) {
+		w.judgeBy(homes)
+		first, second := w.say(w.ana, "one"), w.say(w.ana, "two")
+		id := w.put(w.ana, engine.Entry{Text: moscow, From: []string{first}, Dependent: true}, engine.Added)
+		w.put(w.ana, engine.Entry{Text: home, From: []string{second}, Dependent: true}, engine.Duplicate)
+		w.ok(w.ana.Forget(w.ctx, first))
+		same(w, w.get(id).Status, engine.StatusCurrent)
+		w.ok(w.ana.Forget(w.ctx, second))
+		same(w, w.get(id).Status, engine.StatusSuperseded)
+	}},
 	{"conflicts are listed and settled", func(w *world) {
 		w.judgeBy(homes)
 		old := w.add(moscow)

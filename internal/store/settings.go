@@ -4,6 +4,7 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"maps"
+	"time"
 
 	"github.com/memstone/memstone/embed"
 )
@@ -22,6 +23,17 @@ type Settings struct {
 	Generations uint32 `json:"generations"`
 	// Config holds what the user has set.
 	Config map[string]string `json:"config,omitempty"`
+	// Tokens holds the access tokens by the SHA-256 of their secrets, in hex.
+	Tokens map[string]Token `json:"tokens,omitempty"`
+}
+
+// Token is what an access token allows.
+type Token struct {
+	ID      string    `json:"id"`
+	Name    string    `json:"name,omitempty"`
+	Scope   string    `json:"scope,omitempty"`
+	Write   bool      `json:"write"`
+	Created time.Time `json:"created"`
 }
 
 // Space is a model with the generation under which its vectors are stored. The
@@ -39,7 +51,7 @@ type Space struct {
 // Clone returns a copy that is safe to edit.
 func (s *Settings) Clone() *Settings {
 	c := *s
-	c.Config = maps.Clone(s.Config)
+	c.Config, c.Tokens = maps.Clone(s.Config), maps.Clone(s.Tokens)
 	if s.Next != nil {
 		c.Next = new(*s.Next)
 	}

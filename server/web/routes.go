@@ -1,0 +1,74 @@
+package web
+
+import (
+	"net/http"
+
+	"github.com/memstone/memstone/engine"
+)
+
+const (
+	get  = http.MethodGet
+	post = http.MethodPost
+)
+
+var routes = []route{
+	jsonRoute(get, "/v1/session", "session", "Say what the token allows, and the default scope.", reads, session),
+	jsonRoute(get, "/v1/scopes", "listScopes", "List the scopes that the token reaches.", reads, listScopes,
+		parameter{"match", "string", "Only paths that hold this text."}, parameter{"limit", "integer", "1000 by default."}),
+	jsonRoute(get, "/v1/stats", "stats", "Count memories by status and kind.", reads,
+		func(c *call, _ none) (engine.Counts, error) { return c.scope.Count(c.ctx, engine.Filter{}) }),
+
+	jsonRoute(post, "/v1/remember", "remember", "Store a memory, reconciling a fact with what is known.", writes, remember,
+		parameter{"dry_run", "boolean", "Only say what would happen."}),
+	jsonRoute(post, "/v1/remember/batch", "rememberBatch", "Store memories in order. One that fails does not stop the rest.", writes, rememberBatch),
+	jsonRoute(post, "/v1/recall", "recall", "Find memories by meaning and by keyword.", reads, asking(func(c *call, q engine.Query) (engine.Results, error) {
+		return c.scope.Search(c.ctx, q)
+	})),
+	jsonRoute(post, "/v1/context", "context", "Pack the best memories into a prompt block within a budget.", reads, asking(func(c *call, q engine.Query) (engine.Block, error) {
+		return c.scope.Context(c.ctx, engine.ContextQuery{Query: q})
+	})),
+	jsonRoute(post, "/v1/changes", "changes", "List how facts have changed.", reads, asking(changes)),
+	jsonRoute(post, "/v1/list", "list", "List memories a page at a time, in the order written.", reads, list),
+	jsonRoute(post, "/v1/summarize", "summarize", "Count and sum everything that passes a filter.", reads, summarize),
+
+	jsonRoute(get, "/v1/memories/{id}", "get", "Get a memory.", reads, func(c *call, _ none) (engine.Memory, error) { return c.scope.Get(c.ctx, c.id()) }),
+	jsonRoute(get, "/v1/memories/{id}/history", "history", "List every version of a memory, oldest first.", reads,
+		func(c *call, _ none) (page, error) { return pageOf(c.scope.History(c.ctx, c.id())) }),
+	jsonRoute(get, "/v1/memories/{id}/around", "around", "Get a turn or passage with its neighbours.", reads,
+		func(c *call, _ none) (page, error) { return pageOf(c.scope.Around(c.ctx, c.id(), c.number("n", 2))) }, parameter{"n", "integer", "How many on either side; 2 by default."}),
+	jsonRoute(http.MethodPut, "/v1/memories/{id}", "edit", "Write the next version of a memory.", writes, edit),
+	changeRoute("forget", "Take a memory out of recall, keeping its history.", func(c *call) error { return c.scope.Forget(c.ctx, c.id()) }),
+	changeRoute("restore", "Undo a forget, a supersession or a merge.", func(c *call) error { return c.scope.Restore(c.ctx, c.id()) }),
+	changeRoute("pin", "Put a memory first in every context.", func(c *call) error { return c.scope.Pin(c.ctx, c.id()) }),
+	changeRoute("unpin", "Undo a pin.", func(c *call) error { return c.scope.Unpin(c.ctx, c.id()) }),
+	changeRoute("confirm", "Raise a memory to the source user.", func(c *call) error { return c.scope.Confirm(c.ctx, c.id()) }),
+	changeRoute("resolve", "Settle a memory's conflicts in its favour.", func(c *call) error { return c.scope.Resolve(c.ctx, c.id()) }),
+	changeRoute("keep-both", "Settle a memory's conflicts by letting all stand.", func(c *call) error { return c.scope.KeepBoth(c.ctx, c.id()) }),
+	jsonRoute(get, "/v1/conflicts", "conflicts", "List the open conflicts.", reads, conflicts),
+	jsonRoute(post, "/v1/erase", "erase", "Remove memories from every file of the store, for good.", writes, erase),
+
+	jsonRoute(get, "/v1/documents", "documents", "List the scope's documents.", reads, documents),
+	jsonRoute(http.MethodPut, "/v1/documents", "putDocument", "Replace a document's passages, all at once.", writes, putDocument),
+	jsonRoute(get, "/v1/graph", "graph", "Read the entity graph, or the part around one name.", reads, readGraph,
+		parameter{"around", "string", "An entity's name."}, parameter{"as_of", "string", "A time."}, parameter{"limit", "integer", "The most entities and relations; 1000 by default."}),
+	{method: get, path: "/v1/export", name: "export", about: "Export the scope and those below it, as JSON Lines.", access: reads, serve: export},
+}
+
+func changeRoute(verb, about string, change func(*call) error) route {
+	return jsonRoute(post, "/v1/memories/{id}/"+verb, verb, about, writes, func(c *call, _ none) (engine.Memory, error) {
+		if err := change(c); err != nil {
+			return engine.Memory{}, err
+		}
+		return c.scope.Get(c.ctx, c.id())
+	})
+}
+
+func asking[Out any](answer func(*call, engine.Query) (Out, error)) func(*call, queryBody) (Out, error) {
+	return func(c *call, b queryBody) (out Out, err error) {
+		q, err := b.query()
+		if err != nil {
+			return out, err
+		}
+		return answer(c, q)
+	}
+}

@@ -1,0 +1,101 @@
+// Package web serves a store over HTTP: a JSON API with its OpenAPI description, MCP at
+// /mcp, and a page to see and correct memory.
+//
+// Everything that touches the store wants a bearer token from [engine.Engine.CreateToken],
+// and gets nothing outside that token's scopes.
+package web
+
+import (
+	"cmp"
+	"context"
+	"embed"
+	"errors"
+	"io/fs"
+	"log/slog"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/memstone/memstone/engine"
+)
+
+//go:embed page
+var pageFiles embed.FS
+
+// Options configure a server. The zero value is a good default.
+type Options struct {
+	// Scope is used when a request names none and its token reaches every scope;
+	// "default" if empty.
+	Scope string
+	// Hosts lists the names that the server may be reached by, besides localhost and IP
+	// addresses. Any other is refused, which defeats DNS rebinding.
+	Hosts []string
+	// MaxInFlight is how many requests run at once before more get 429; 256 if 0.
+	MaxInFlight int
+	// MaxBodyBytes bounds a request's body; 8 MiB if 0.
+	MaxBodyBytes int64
+	// Timeout bounds a request, except an export; a minute if 0.
+	Timeout time.Duration
+	// Logger gets the route, status and duration of each request, and never its text,
+	// scope or token.
+	Logger *slog.Logger
+}
+
+type server struct {
+	Options
+	engine   *engine.Engine
+	inFlight chan struct{}
+	metrics  *metrics
+}
+
+// NewHandler returns the whole server as a handler.
+func NewHandler(e *engine.Engine, o Options) http.Handler {
+	o.Scope, o.Timeout = cmp.Or(o.Scope, "default"), cmp.Or(max(o.Timeout, 0), time.Minute)
+	o.MaxBodyBytes, o.Logger = cmp.Or(max(o.MaxBodyBytes, 0), 8<<20), cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
+	s := &server{Options: o, engine: e, inFlight: make(chan struct{}, cmp.Or(max(o.MaxInFlight, 0), 256)), metrics: newMetrics()}
+	mux := http.NewServeMux()
+	for _, r := range routes {
+		mux.Handle(r.method+" "+r.path, s.guarded(r.access, r.serve))
+	}
+	mux.Handle("/mcp", s.guarded(reads, serveMCP))
+	mux.Handle("GET /metrics", s.guarded(administers, s.metrics.serve))
+	mux.HandleFunc("GET /healthz", s.health)
+	mux.HandleFunc("GET /openapi.json", serveDescription)
+	page, _ := fs.Sub(pageFiles, "page") // the folder is embedded
+	mux.Handle("GET /{$}", http.FileServerFS(page))
+	mux.Handle("GET /page/{file}", http.FileServerFS(pageFiles))
+	return s.observed(mux)
+}
+
+// Serve serves on l until ctx ends, and then lets the requests in flight finish.
+func Serve(ctx context.Context, l net.Listener, e *engine.Engine, o Options) error {
+	const grace = 15 * time.Second
+	srv := &http.Server{
+		Handler: NewHandler(e, o), ErrorLog: slog.NewLogLogger(slog.DiscardHandler, 0), MaxHeaderBytes: 64 << 10,
+		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute,
+	}
+	served := make(chan error, 1)
+	go func() { served <- srv.Serve(l) }()
+	select {
+	case err := <-served:
+		return err
+	case <-ctx.Done():
+	}
+	patience, cancel := context.WithTimeout(context.WithoutCancel(ctx), grace)
+	defer cancel()
+	if err := srv.Shutdown(patience); !errors.Is(err, context.DeadlineExceeded) {
+		return err
+	}
+	return srv.Close()
+}
+
+// health needs no token, so it says nothing but whether the store answers.
+func (s *server) health(w http.ResponseWriter, r *http.Request) {
+	ctx, cancel := context.WithTimeout(r.Context(), 5*time.Second)
+	defer cancel()
+	if _, err := s.engine.Config(ctx); err != nil {
+		writeJSON(w, http.StatusServiceUnavailable, failure{"the store does not answer", "unavailable"})
+		return
+	}
+	writeJSON(w, http.StatusOK, done{true})
+}

@@ -1,0 +1,85 @@
+package web
+
+import (
+	"github.com/memstone/memstone/engine"
+	"github.com/memstone/memstone/internal/fault"
+)
+
+func remember(c *call, b entryBody) (engine.Result, error) {
+	e, err := b.entry()
+	switch {
+	case err != nil:
+		return engine.Result{}, err
+	case c.flag("dry_run"):
+		return c.scope.Preview(c.ctx, e)
+	}
+	return c.scope.Remember(c.ctx, e)
+}
+
+func edit(c *call, b entryBody) (engine.Result, error) {
+	e, err := b.entry()
+	if err != nil {
+		return engine.Result{}, err
+	}
+	return c.scope.Edit(c.ctx, c.id(), e)
+}
+
+type batchReply struct {
+	Results []batchResult `json:"results"`
+}
+
+type batchResult struct {
+	Result *engine.Result `json:"result,omitempty"`
+	Error  *failure       `json:"error,omitempty"`
+}
+
+func (r *batchResult) fail(err error) { r.Error = &failure{err.Error(), fault.Code(err)} }
+
+func rememberBatch(c *call, b batchBody) (batchReply, error) {
+	if len(b.Entries) > 10*maxPage {
+		return batchReply{}, fault.Invalid("a batch may have up to %d entries", 10*maxPage)
+	}
+	reply := batchReply{make([]batchResult, len(b.Entries))}
+	var entries []engine.Entry
+	var places []*batchResult
+	for i, body := range b.Entries {
+		if e, err := body.entry(); err != nil {
+			reply.Results[i].fail(err)
+		} else {
+			entries, places = append(entries, e), append(places, &reply.Results[i])
+		}
+	}
+	results, _ := c.scope.RememberBatch(c.ctx, entries) // each has its own error
+	for i, r := range results {
+		if r.Err != nil {
+			places[i].fail(r.Err)
+		} else {
+			places[i].Result = &r
+		}
+	}
+	return reply, nil
+}
+
+func erase(c *call, b eraseBody) (engine.Receipt, error) {
+	e := engine.Erasure{IDs: b.IDs, Documents: b.Documents, Only: b.Only, All: b.All, Recursive: b.Recursive, DryRun: b.DryRun}
+	if b.All && !c.params.Has("scope") {
+		return engine.Receipt{}, fault.Invalid("erasing a whole scope needs it to be named, as ?scope=")
+	}
+	if b.Filter != nil {
+		f, err := b.Filter.filter()
+		if e.Filter = &f; err != nil {
+			return engine.Receipt{}, err
+		}
+	}
+	return c.scope.Erase(c.ctx, e)
+}
+
+func putDocument(c *call, b documentBody) (engine.DocumentResult, error) {
+	return c.scope.PutDocument(c.ctx, engine.Document{ID: b.ID, URL: b.URL}, func(yield func(engine.Entry, error) bool) {
+		for _, passage := range b.Passages {
+			if !yield(passage.entry()) {
+				return
+			}
+		}
+	})
+}
