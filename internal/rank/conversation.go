@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/memstone/memstone/internal/record"
 	"github.com/memstone/memstone/internal/store"
 )
 
@@ -64,7 +65,10 @@ func (k *ranker) contextSignals() {
 	}
 	for _, c := range k.pool {
 		s := &c.signals
-		s[session], s[personal], s[names], s[statement] = c.own, 1, 1, 1
+		// What is distilled or still unread gets the best of the priors, and a
+		// document those of an ordinary turn.
+		best := one(c.Kind != record.Chunk)
+		s[session], s[personal], s[names], s[statement] = c.own, best, best, 1
 		if c.isTurn() {
 			s[session] = sessions[c.Thread]
 			k.borrow(c)

@@ -10,7 +10,7 @@ const (
 	// and a longer one is on many subjects.
 	minPassage, maxPassage = 300, 4000
 
-	gistShare      = 0.5 // of a passage's similarity
+	gistShare      = 0.6 // of a passage's similarity
 	feedbackHits   = 5   // best passages that the query is moved towards
 	feedbackShare  = 0.4 // how far
 	feedbackSpread = 5   // points of score at which a passage's say falls by e

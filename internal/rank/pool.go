@@ -172,7 +172,10 @@ func (k *ranker) ownSignals() {
 func (k *ranker) setMeaning(c *candidate, similarity float64) {
 	excess := (similarity - k.base) / (1 - k.base)
 	c.signals[meaning] = 10 * softPlus(excess+headroom)
-	c.signals[standalone] = 10 * softPlus(excess+headroom/4) * one(!c.isTurn())
+	c.signals[standalone] = c.signals[meaning]
+	if k.talk { // beside turns, being unrelated must earn nothing extra
+		c.signals[standalone] = 10 * softPlus(excess+headroom/4) * one(!c.isTurn())
+	}
 }
 
 // fullTurn is the length in runes past which a turn gains no more.
