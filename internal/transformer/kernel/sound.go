@@ -22,8 +22,16 @@ func trial(s set) []float32 {
 	for j := 0; j < Panel; j += s.floatColumns {
 		s.mulFloat(floats[j:], Panel, x, k, rows, 8, x[j:], x[k+j:])
 	}
+	columns := slices.Clone(x[:ColumnValues*n])
+	for j := range n { // some sets use a column's sum and some have no need to, so it must be true
+		sum := 0
+		for p := range k {
+			sum += int(weights[j/strip*strip*k+(p/4*strip+j%strip)*4+p%4])
+		}
+		columns[(j/strip*ColumnValues+2)*strip+j%strip] = float32(zero * sum)
+	}
 	for j := 0; j < n; j += s.int8Columns {
-		s.mulInt8(ints[j:], n, activations, k, x[:rows], weights[j*k:], x[j*ColumnValues:])
+		s.mulInt8(ints[j:], n, activations, k, x[:rows], weights[j*k:], columns[j*ColumnValues:])
 	}
 	part := func() []float32 { return slices.Clone(x[:2*Block]) }
 	shares, curve, normed, turned, codes := part(), part(), part(), part(), make([]uint8, 2*Block)
