@@ -118,4 +118,5 @@ def serve(names):
 if __name__ == "__main__":
     if unknown := [name for name in sys.argv[1:] if name not in INDEXES]:
         sys.exit(f"unknown index {unknown[0]}; choose from {', '.join(INDEXES)}")
-    serve(sys.argv[1:] or list(INDEXES))
+    # Always in this order: faiss crashes if it is loaded after usearch.
+    serve([name for name in INDEXES if name in (sys.argv[1:] or INDEXES)])
