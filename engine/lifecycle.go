@@ -118,6 +118,7 @@ func (t *txn) confirm(r *record.Record) error {
 		return err
 	}
 	r.Source, r.Confirmed = record.User, max(r.Confirmed, t.now())
+	r.Set(record.Dependent, false)
 	t.put(r)
 	return nil
 }

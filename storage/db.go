@@ -64,8 +64,9 @@ func (f folder) Open(ctx context.Context, o store.OpenOptions) (store.Backend, e
 	if o.Locked != nil {
 		o.Locked(d.dir)
 	}
-	d.guard = guard.New(d.disk)
-	if d.kv, err = openPebble(d.guard, d.disk.PathJoin(d.dir, recordsDir)); err != nil {
+	records := d.disk.PathJoin(d.dir, recordsDir)
+	d.guard = guard.New(d.disk, records)
+	if d.kv, err = openPebble(d.guard, records); err != nil {
 		return nil, errors.Join(err, d.unlock())
 	}
 	if err := d.loadSettings(o.Initial); err != nil {

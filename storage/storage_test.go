@@ -7,11 +7,13 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync"
 	"testing"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
+	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
 
 	"github.com/memstone/memstone/engine"
 	"github.com/memstone/memstone/index"
@@ -229,6 +231,39 @@ func TestANearlyFullDiskRefusesWritesButNotErasure(t *testing.T) {
 	if check(t, err); o.finds(t, 0) || !o.finds(t, 1) {
 		t.Error("the erasure did not take exactly its memory")
 	}
+}
+
+func TestAFailedBackupLeavesTheStoreWorking(t *testing.T) {
+	disk := errorfs.Wrap(vfs.NewMem(), errorfs.InjectorFunc(func(op errorfs.Op) error {
+		if op.Kind == errorfs.OpFileWrite && strings.Contains(op.Path, "backup") {
+			return errors.New("no space left")
+		}
+		return nil
+	}))
+	o := open(t, store.On(disk, storage.Folder("store", storage.Options{})))
+	o.write(t, 0, 1)
+	if err := o.Backup(t.Context(), "/backup"); !errors.Is(err, engine.ErrDisk) {
+		t.Errorf("got %v", err)
+	}
+	if o.write(t, 1, 2); !o.finds(t, 1) {
+		t.Error("the next write is not found")
+	}
+}
+
+func TestFilesArePrivate(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("files have no modes here")
+	}
+	root := t.TempDir()
+	o := open(t, storage.Folder(filepath.Join(root, "store"), storage.Options{}))
+	o.write(t, 0, 300)
+	check(t, errors.Join(o.Backup(t.Context(), filepath.Join(root, "backup")), o.Close()))
+	check(t, filepath.Walk(root, func(path string, info fs.FileInfo, err error) error {
+		if err == nil && path != root && info.Mode().Perm()&0o077 != 0 {
+			t.Errorf("%s has the mode %v", path, info.Mode())
+		}
+		return err
+	}))
 }
 
 // Scopes are saved, unloaded and erased from under each other's readers and writers.

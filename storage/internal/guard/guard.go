@@ -8,6 +8,7 @@ package guard
 
 import (
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"strings"
@@ -19,12 +20,28 @@ import (
 // FS is a file system that freezes at its first write error.
 type FS struct {
 	vfs.FS
+	dir    string
 	shadow *vfs.MemFS // files created after the latch tripped
 	err    atomic.Pointer[error]
 }
 
-// New guards disk.
-func New(disk vfs.FS) *FS { return &FS{FS: disk, shadow: vfs.NewMem()} }
+// New guards one folder of disk. Errors elsewhere, such as in a backup that
+// Pebble is writing, are returned as usual and trip nothing.
+func New(disk vfs.FS, dir string) *FS { return &FS{FS: disk, dir: dir, shadow: vfs.NewMem()} }
+
+func (g *FS) outside(name string) bool { return name != g.dir && g.PathDir(name) != g.dir }
+
+// MkdirAll implements vfs.FS. The folders are private to their user.
+func (g *FS) MkdirAll(dir string, _ os.FileMode) error { return g.FS.MkdirAll(dir, 0o700) }
+
+// Lock implements vfs.FS. The file is private to its user.
+func (g *FS) Lock(name string) (io.Closer, error) {
+	lock, err := g.FS.Lock(name)
+	if err == nil && g.FS == vfs.Default {
+		_ = os.Chmod(name, 0o600) // by name, since opening the file would release the lock
+	}
+	return lock, err
+}
 
 // Err returns the error that tripped the latch, if one has.
 func (g *FS) Err() error {
@@ -56,6 +73,9 @@ func (g *FS) Unwrap() vfs.FS { return g.FS }
 
 // Create implements vfs.FS. The file is private to its user.
 func (g *FS) Create(name string, category vfs.DiskWriteCategory) (vfs.File, error) {
+	if g.outside(name) {
+		return CreatePrivate(g.FS, name, category)
+	}
 	var f vfs.File
 	if g.try(func() (err error) { f, err = CreatePrivate(g.FS, name, category); return err }) {
 		return &file{File: f, guard: g, table: strings.HasSuffix(name, ".sst")}, nil
@@ -108,14 +128,17 @@ func (g *FS) Stat(name string) (vfs.FileInfo, error) {
 // OpenDir implements vfs.FS.
 func (g *FS) OpenDir(name string) (vfs.File, error) {
 	f, err := g.FS.OpenDir(name)
-	if err != nil {
-		return nil, err
+	if err != nil || g.outside(name) {
+		return f, err
 	}
 	return &file{File: f, guard: g}, nil
 }
 
 // Remove implements vfs.FS.
 func (g *FS) Remove(name string) error {
+	if g.outside(name) {
+		return g.FS.Remove(name)
+	}
 	var missing error
 	removed := g.try(func() error {
 		err := g.FS.Remove(name)
@@ -132,12 +155,18 @@ func (g *FS) Remove(name string) error {
 
 // RemoveAll implements vfs.FS.
 func (g *FS) RemoveAll(name string) error {
+	if g.outside(name) {
+		return g.FS.RemoveAll(name)
+	}
 	g.try(func() error { return g.FS.RemoveAll(name) })
 	return nil
 }
 
 // Rename implements vfs.FS.
 func (g *FS) Rename(oldname, newname string) error {
+	if g.outside(newname) {
+		return g.FS.Rename(oldname, newname)
+	}
 	g.try(func() error { return g.FS.Rename(oldname, newname) })
 	return nil
 }
