@@ -1,13 +1,20 @@
 package judge
 
-// The thresholds belong to one adapter, run in int8. They were set on the
-// tuning half of the pairs in benchmarks/facts.
-const (
-	supersedeAt        = 0.70
-	unsureAt           = 0.40
-	duplicateAt        = 0.6
-	suspectDuplicateAt = 0.85
+import (
+	"slices"
+	"unicode"
 )
+
+// The thresholds belong to one adapter, run in int8. They were set on the
+// tuning half of the pairs in benchmarks/facts, and the two strictest for
+// duplicates on small samples of PAWS and Breaking NLI.
+const (
+	supersedeAt = 0.80
+	unsureAt    = 0.20
+)
+
+// duplicateAt has no entry for facts that the model may not merge.
+var duplicateAt = map[likeness]float64{reworded: 0.55, suspect: 0.88, shuffled: 0.96}
 
 var reasons = map[int]string{
 	rowChanged:  "the newer fact gives another value for the same thing",
@@ -18,19 +25,32 @@ var reasons = map[int]string{
 // decide turns the model's reading into a verdict that the guards allow.
 func decide(p Pair, r reading) Verdict {
 	like, mayMerge := compare(p), MayMerge(p.Old, p.New)
+	bar, open := duplicateAt[like]
 	switch {
 	case mayMerge && like == respelled:
 		return Verdict{Duplicate, 1, "the facts differ only in punctuation, spacing or case"}
-	case mayMerge && (like == reworded && r.duplicate >= duplicateAt || like == suspect && r.duplicate >= suspectDuplicateAt):
+	case mayMerge && open && r.duplicate >= bar:
 		return Verdict{Duplicate, r.duplicate, "the facts say the same in other words"}
 	case r.supersede >= supersedeAt && !MayRetire(p.Old, p.New):
 		return Verdict{Unsure, r.supersede, "the older fact makes several claims, and the newer one replaces only some"}
+	case r.supersede >= supersedeAt && like == distinct && otherWayRound(p):
+		return Verdict{Unsure, r.supersede, "the numbers differ, but so does the direction that they are given for"}
 	case r.supersede >= supersedeAt:
 		return Verdict{Supersede, r.supersede, reasons[r.how]}
 	case r.supersede >= unsureAt:
 		return Verdict{Unsure, r.supersede, "the facts may exclude each other"}
-	case r.duplicate >= duplicateAt:
+	case r.duplicate > r.keep:
 		return Verdict{Keep, 1 - r.supersede, "the facts are alike, but differ in a detail that may matter"}
 	}
 	return Verdict{Keep, 1 - r.supersede, "both facts can be true"}
+}
+
+// otherWayRound reports whether two things trade places and a number changes
+// too. Either alone is an update; together they describe the return trip.
+func otherWayRound(p Pair) bool {
+	return !sameNumbers(p.Old, p.New) && tradePlaces(unnumbered(p.Old), unnumbered(p.New))
+}
+
+func unnumbered(text string) []word {
+	return slices.DeleteFunc(spoken(split(text)), func(w word) bool { return unicode.IsDigit(rune(w.text[0])) })
 }

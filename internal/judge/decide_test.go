@@ -6,7 +6,7 @@ import (
 )
 
 func TestRulesOverruleTheModel(t *testing.T) {
-	same, likely, replaced := reading{duplicate: 1}, reading{duplicate: duplicateAt}, reading{supersede: 1, how: rowChanged}
+	same, likely, replaced := reading{duplicate: 1}, reading{duplicate: duplicateAt[reworded]}, reading{supersede: 1, how: rowChanged}
 	for _, c := range []struct {
 		older, newer string
 		model        reading
@@ -25,6 +25,7 @@ func TestRulesOverruleTheModel(t *testing.T) {
 		{"Я живу в Риге", "I live in Riga", likely, Duplicate},
 		{"Пётр — мой врач (с 2020)", `петр - мой врач, с 2020`, replaced, Duplicate},
 		{"I live in Moscow and I'm allergic to nuts", "I moved to Tbilisi", replaced, Unsure},
+		{"The fare from Oslo to Lima is 900", "The fare from Lima to Oslo is 700", replaced, Unsure},
 		{"I live in Moscow", "I moved to Tbilisi", replaced, Supersede},
 		{"I live in Moscow", "I moved to Tbilisi", reading{supersede: unsureAt}, Unsure},
 	} {

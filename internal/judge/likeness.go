@@ -14,7 +14,8 @@ type likeness int
 const (
 	reworded  likeness = iota // nothing to go on
 	respelled                 // the same letters, digits and signs in the same order
-	suspect                   // one word changed, the same words reordered, or much added
+	suspect                   // one word changed, or much added
+	shuffled                  // a long sentence's words in another order
 	distinct                  // another name or sign, or two words that trade places
 )
 
@@ -32,9 +33,9 @@ func compare(p Pair) likeness {
 		return reworded
 	case lacksName(older, newer) || lacksName(newer, older) || tradePlaces(older, newer):
 		return distinct
-	case oneWordApart(older, newer) || len(b) > len(a)+1 && common == len(a):
-		return suspect
 	case common >= 5 && overlap(a, b) >= 0.7 && !sameOrder(older, newer):
+		return shuffled
+	case oneWordApart(older, newer) || len(b) > len(a)+1 && common == len(a):
 		return suspect
 	}
 	return reworded

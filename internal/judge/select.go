@@ -21,8 +21,9 @@ const (
 	// In a large scope something is always fairly near by chance. The neighbour
 	// of this rank shows how near.
 	crowdRank = 8
-	// A pair costs up to four embeddings, so most writes read few. More are read
-	// only if they stand well clear of the crowd, since one fact may retire several.
+	// A pair costs up to four embeddings, so most writes read only the best
+	// neighbour and one that runs it close. Others are read if they stand well
+	// clear of the crowd, since one fact may retire several.
 	usualPairs, mostPairs   = 2, 6
 	usualMargin, wideMargin = 0.12, 0.25
 )
@@ -60,9 +61,9 @@ func Select(text, model string, near []Neighbour) []int {
 		crowd = scores[order[crowdRank-1]]
 	}
 	for rank, i := range order {
-		need := min(crowd+usualMargin, alwaysScore)
-		if rank >= usualPairs {
-			need = crowd + wideMargin
+		need := crowd + wideMargin
+		if rank < usualPairs && scores[order[0]]-scores[i] < usualMargin {
+			need = min(crowd+usualMargin, alwaysScore)
 		}
 		if rank == mostPairs || scores[i] < max(need, leastScore) {
 			return order[:rank]
