@@ -144,7 +144,7 @@ func (p proposal) relations(e prose.Evidence, speaker string) (kept []graph.Rela
 	}
 	for _, r := range p.Relations {
 		relation := graph.Relation{From: entity(r.From), To: entity(r.To), Type: strings.ReplaceAll(strings.ToLower(tidy(r.Type)), " ", "_")}
-		if relation.From != "" && relation.To != "" && relation.Type != "" && len(relation.Type) <= maxName && len(kept) < maxRelations && !slices.Contains(kept, relation) {
+		if relation.From != "" && relation.To != "" && relation.To != relation.From && relation.Type != "" && len(relation.Type) <= maxName && len(kept) < maxRelations && !slices.Contains(kept, relation) {
 			kept = append(kept, relation)
 		}
 	}

@@ -16,7 +16,7 @@ import (
 // prompt and schema of ours, and that what such a model says does no harm.
 func TestLlamaServer(t *testing.T) {
 	ctx, url := t.Context(), llmtest.Llama(t)
-	model := llmtest.Must(llm.New(llm.Config{Model: "smol", BaseURL: url, MaxTokens: 48}))
+	model := llmtest.Must(llm.New(llm.Config{Model: "smol", BaseURL: url, MaxTokens: 70}))
 	// It may ramble past the limit; any other failure is one of protocol.
 	rambled := func(problem string) bool { return strings.Contains(problem, "cut short") }
 
@@ -34,23 +34,24 @@ func TestLlamaServer(t *testing.T) {
 
 	_, s := llmtest.Scope(t, engine.Options{})
 	c := llmtest.Must(conversation.Open(ctx, s, "chat", conversation.Options{}))
-	llmtest.Must(c.Append(ctx, conversation.Message{Role: conversation.User, Content: "I own a cat."}, conversation.Message{Role: conversation.Assistant, Content: "Lovely."}))
+	llmtest.Must(c.Append(ctx, conversation.Message{Role: conversation.User, Content: "I ski."}, conversation.Message{Role: conversation.Assistant, Content: "Lovely."}))
 	report := llmtest.Must(extract.Run(ctx, s, engine.Filter{}, extract.Options{LLM: model}))
 	if t.Logf("extracted: %+v", report); len(report.Warnings) > 0 && !rambled(report.Warnings[0]) {
 		t.Error(report.Warnings)
 	}
 	for _, f := range report.Facts {
-		if !strings.Contains(strings.ToLower(f.Text), "cat") || len(f.From) != 1 {
+		if !strings.Contains(strings.ToLower(f.Text), "ski") || len(f.From) != 1 {
 			t.Errorf("not from its message: %+v", f)
 		}
 	}
 
-	answer, err := model.Answer(ctx, s, engine.ContextQuery{Query: engine.Query{Text: "What pet do I have?"}})
+	answer, err := model.Answer(ctx, s, engine.ContextQuery{Query: engine.Query{Text: "Do I ski?"}})
 	if t.Logf("answered: %q, %v", answer.Text, err); err != nil && !rambled(err.Error()) || answer.Found != (len(answer.Citations) > 0) {
 		t.Errorf("%+v, %v", answer, err)
 	}
 
-	summary, err := c.Summarize(ctx, model, 30)
+	// It never ends a summary, so it is stopped early.
+	summary, err := c.Summarize(ctx, llmtest.Must(llm.New(llm.Config{Model: "smol", BaseURL: url, MaxTokens: 8})), 30)
 	if t.Logf("summarised: %q, %v", summary, err); err != nil && !rambled(err.Error()) {
 		t.Error(err)
 	}
