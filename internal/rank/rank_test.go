@@ -378,9 +378,14 @@ func BenchmarkRank(b *testing.B) {
 		}
 		b.Run(kind, func(b *testing.B) {
 			b.ReportAllocs()
+			var times []time.Duration
 			for i := 0; b.Loop(); i++ {
+				start := time.Now()
 				s.rank(requests[i%len(requests)], &defaults)
+				times = append(times, time.Since(start))
 			}
+			slices.Sort(times)
+			b.ReportMetric(times[len(times)/2].Seconds()*1e3, "p50-ms")
 		})
 	}
 }
