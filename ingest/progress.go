@@ -38,7 +38,7 @@ func (m *meter) begin(files int, bytes int64) {
 // That text can be longer than its source, so the count never passes the reader.
 type fileMeter struct {
 	*meter
-	data                  io.ReaderAt
+	data                   io.ReaderAt
 	size, reached, counted int64
 }
 

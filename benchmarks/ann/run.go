@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/memstone/memstone/benchmarks/machine"
 	"github.com/memstone/memstone/internal/vec"
 )
 
@@ -57,7 +58,7 @@ func Run(ctx context.Context, set Set, opts Options) (report Report, err error) 
 	report = Report{
 		Set: set.Name, Vectors: len(set.Base), Width: len(set.Base[0]), Queries: len(set.Queries),
 		Threads: opts.Threads, Rounds: opts.Rounds,
-		Kernel: vec.Kernel(), Machine: fmt.Sprintf("%s/%s, %d cores", runtime.GOOS, runtime.GOARCH, runtime.NumCPU()),
+		Kernel: vec.Kernel(), Machine: machine.String(),
 	}
 	if report.Indexes, err = r.compare(ctx); err == nil && opts.Filters {
 		report.Filters, err = r.filters(ctx)

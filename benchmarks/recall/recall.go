@@ -9,10 +9,10 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"runtime"
 	"slices"
 	"time"
 
+	"github.com/memstone/memstone/benchmarks/machine"
 	"github.com/memstone/memstone/benchmarks/recall/dataset"
 	"github.com/memstone/memstone/engine"
 )
@@ -175,7 +175,7 @@ func (r *runner) ask(ctx context.Context, s *system, q dataset.Question, byID ma
 func (r *runner) report(set *dataset.Set) *Report {
 	report := &Report{
 		Suite: set.Name, K: r.K, Model: r.store.model.Name, Cached: r.Cache != "",
-		Machine: fmt.Sprintf("%s/%s, %d cores", runtime.GOOS, runtime.GOARCH, runtime.GOMAXPROCS(0)),
+		Machine: machine.String(),
 	}
 	report.Memories, report.Questions = set.Size()
 	if r.grader != nil {

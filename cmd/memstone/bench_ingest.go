@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"runtime"
 
 	"github.com/spf13/cobra"
 
 	"github.com/memstone/memstone/benchmarks/intake"
+	"github.com/memstone/memstone/benchmarks/machine"
 	"github.com/memstone/memstone/embed/local"
 )
 
@@ -58,7 +58,7 @@ func emitIntake[T fmt.Stringer](a *app, model string, results []T) error {
 		Model   string `json:"model"`
 		Machine string `json:"machine"`
 		Results []T    `json:"results"`
-	}{model, fmt.Sprintf("%s/%s, %d threads", runtime.GOOS, runtime.GOARCH, runtime.GOMAXPROCS(0)), results}
+	}{model, machine.String(), results}
 	return emit(a, out, func() string {
 		text := fmt.Sprintf("model %s on %s\n", out.Model, out.Machine)
 		for _, r := range results {
