@@ -7,14 +7,20 @@ import (
 
 // The thresholds belong to one adapter, run in int8. They were set on the
 // tuning half of the pairs in benchmarks/facts, and the two strictest for
-// duplicates on small samples of PAWS and Breaking NLI.
+// duplicates on samples of PAWS and Breaking NLI.
 const (
 	supersedeAt = 0.80
-	unsureAt    = 0.20
+	unsureAt    = 0.10
+	// Long remarks on one topic fool the model. A fact with this many content
+	// words of its own is never merged away, and if both facts have so many,
+	// the stricter thresholds apply.
+	manyWords        = 5
+	looseSupersedeAt = 0.95
+	looseUnsureAt    = 0.60
 )
 
 // duplicateAt has no entry for facts that the model may not merge.
-var duplicateAt = map[likeness]float64{reworded: 0.55, suspect: 0.88, shuffled: 0.96}
+var duplicateAt = map[likeness]float64{reworded: 0.55, suspect: 0.90, shuffled: 0.96}
 
 var reasons = map[int]string{
 	rowChanged:  "the newer fact gives another value for the same thing",
@@ -26,18 +32,23 @@ var reasons = map[int]string{
 func decide(p Pair, r reading) Verdict {
 	like, mayMerge := compare(p), MayMerge(p.Old, p.New)
 	bar, open := duplicateAt[like]
+	oldOnly, newOnly := unmatched(p)
+	retire, doubt := supersedeAt, unsureAt
+	if min(oldOnly, newOnly) >= manyWords {
+		retire, doubt = looseSupersedeAt, looseUnsureAt
+	}
 	switch {
 	case mayMerge && like == respelled:
 		return Verdict{Duplicate, 1, "the facts differ only in punctuation, spacing or case"}
-	case mayMerge && open && r.duplicate >= bar:
+	case mayMerge && open && newOnly < manyWords && r.duplicate >= bar:
 		return Verdict{Duplicate, r.duplicate, "the facts say the same in other words"}
-	case r.supersede >= supersedeAt && !MayRetire(p.Old, p.New):
+	case r.supersede >= retire && !MayRetire(p.Old, p.New):
 		return Verdict{Unsure, r.supersede, "the older fact makes several claims, and the newer one replaces only some"}
-	case r.supersede >= supersedeAt && like == distinct && otherWayRound(p):
+	case r.supersede >= retire && like == distinct && otherWayRound(p):
 		return Verdict{Unsure, r.supersede, "the numbers differ, but so does the direction that they are given for"}
-	case r.supersede >= supersedeAt:
+	case r.supersede >= retire:
 		return Verdict{Supersede, r.supersede, reasons[r.how]}
-	case r.supersede >= unsureAt:
+	case r.supersede >= doubt:
 		return Verdict{Unsure, r.supersede, "the facts may exclude each other"}
 	case r.duplicate > r.keep:
 		return Verdict{Keep, 1 - r.supersede, "the facts are alike, but differ in a detail that may matter"}

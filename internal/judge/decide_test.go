@@ -18,6 +18,8 @@ func TestRulesOverruleTheModel(t *testing.T) {
 		{"I work with Ana", "I work with Ana and Ben", same, Keep},
 		{"Use a + b", "Use a - b", same, Keep},
 		{"Run it with -v", "Run it with v", same, Keep},
+		{"Pia loves her bees", "Pia enjoys tending hives on quiet summer evenings", same, Keep},
+		{"Pia paints small harbour scenes in oil", "Pia sold a picture at the village craft fair", reading{supersede: supersedeAt}, Unsure},
 		{"The coat is red", "The coat is crimson", likely, Keep},
 		{"The coat is red", "The coat is crimson", same, Duplicate},
 		{"I speak Czech and Welsh", "I speak Welsh and Czech", same, Duplicate},

@@ -70,7 +70,7 @@ func lacksName(a, b []word) bool {
 	})
 }
 
-// oneWordApart allows two words on one side, as in "near" and "far from".
+// oneWordApart counts a short phrase as a word, as in "close to" and "far from".
 func oneWordApart(a, b []word) bool {
 	for len(a) > 0 && len(b) > 0 && a[0].stem == b[0].stem {
 		a, b = a[1:], b[1:]
@@ -78,7 +78,7 @@ func oneWordApart(a, b []word) bool {
 	for len(a) > 0 && len(b) > 0 && a[len(a)-1].stem == b[len(b)-1].stem {
 		a, b = a[:len(a)-1], b[:len(b)-1]
 	}
-	return len(a)+len(b) > 0 && len(a)+len(b) <= 3
+	return len(a)+len(b) > 0 && len(a)+len(b) <= 4
 }
 
 // places returns where each content word that occurs once in both facts
@@ -131,4 +131,15 @@ func stemAt(words []word, i int) string {
 		return ""
 	}
 	return words[i].stem
+}
+
+// unmatched counts the content words of each fact that the other lacks. Across
+// languages words show nothing, and both counts are zero.
+func unmatched(p Pair) (older, newer int) {
+	if cyrillic(p.Old) != cyrillic(p.New) {
+		return 0, 0
+	}
+	a, b := contentStems(split(p.Old)), contentStems(split(p.New))
+	common := shared(a, b)
+	return len(a) - common, len(b) - common
 }
