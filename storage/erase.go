@@ -13,6 +13,7 @@ import (
 	"github.com/memstone/memstone/internal/fault"
 	"github.com/memstone/memstone/internal/record"
 	"github.com/memstone/memstone/internal/store"
+	"github.com/memstone/memstone/storage/internal/guard"
 )
 
 func (d *db) DropScope(ctx context.Context, name string) error {
@@ -170,7 +171,7 @@ func (d *db) purgeTables(ctx context.Context, marks map[uint32]string) error {
 			return err
 		}
 		if len(doubtful) == 0 {
-			return classify(syncDir(d.disk, dir))
+			return classify(guard.SyncDir(d.disk, dir))
 		}
 		select {
 		case <-ctx.Done():

@@ -131,7 +131,7 @@ func writeFormat(disk vfs.FS, dir string) error {
 		err = disk.Rename(path+".new", path)
 	}
 	if err == nil {
-		err = syncDir(disk, dir)
+		err = guard.SyncDir(disk, dir)
 	}
 	return err
 }
@@ -146,7 +146,7 @@ func writeFile(disk vfs.FS, path string, write func(io.Writer) error) error {
 		err = f.Sync()
 	}
 	if err = errors.Join(err, f.Close()); err == nil {
-		err = syncDir(disk, disk.PathDir(path))
+		err = guard.SyncDir(disk, disk.PathDir(path))
 	}
 	if err != nil {
 		_ = disk.Remove(path) // the first error is the one to report
@@ -166,13 +166,5 @@ func makeDir(disk vfs.FS, dir string) error {
 	if err := disk.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
-	return syncDir(disk, parent)
-}
-
-func syncDir(disk vfs.FS, dir string) error {
-	d, err := disk.OpenDir(dir)
-	if err != nil {
-		return err
-	}
-	return errors.Join(d.Sync(), d.Close())
+	return guard.SyncDir(disk, parent)
 }

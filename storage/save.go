@@ -6,6 +6,8 @@ import (
 	"io/fs"
 	"math/rand/v2"
 	"strings"
+
+	"github.com/memstone/memstone/storage/internal/guard"
 )
 
 // When indexes are saved.
@@ -99,5 +101,5 @@ func (d *db) removeIndexFiles(number uint32, keep uint64) error {
 			}
 		}
 	}
-	return classify(syncDir(d.disk, dir))
+	return classify(guard.SyncDir(d.disk, dir))
 }

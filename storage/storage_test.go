@@ -233,6 +233,30 @@ func TestANearlyFullDiskRefusesWritesButNotErasure(t *testing.T) {
 	}
 }
 
+// A disk may keep a later directory entry and lose an earlier one.
+func TestAPowerCutAsTheManifestIsSwitched(t *testing.T) {
+	disk, s := vfs.NewCrashableMem(), storage.Folder("/store", storage.Options{})
+	o := open(t, store.On(disk, s))
+	o.write(t, 0, 1)
+	check(t, o.Close())
+	var cuts []vfs.FS
+	rng := rand.New(rand.NewPCG(1, 1))
+	open(t, store.On(errorfs.Wrap(disk, errorfs.InjectorFunc(func(op errorfs.Op) error {
+		for i := 0; i < 10 && op.Kind == errorfs.OpRemove && strings.Contains(op.Path, "marker.manifest"); i++ {
+			cuts = append(cuts, disk.CrashClone(vfs.CrashCloneCfg{UnsyncedDataPercent: 50, RNG: rng}))
+		}
+		return nil
+	})), s))
+	for _, cut := range cuts {
+		if o := open(t, store.On(cut, s)); !o.finds(t, 0) || o.Close() != nil {
+			t.Error("the memory is lost")
+		}
+	}
+	if len(cuts) == 0 {
+		t.Error("the manifest was never switched")
+	}
+}
+
 func TestAFailedBackupLeavesTheStoreWorking(t *testing.T) {
 	disk := errorfs.Wrap(vfs.NewMem(), errorfs.InjectorFunc(func(op errorfs.Op) error {
 		if op.Kind == errorfs.OpFileWrite && strings.Contains(op.Path, "backup") {

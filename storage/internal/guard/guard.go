@@ -76,6 +76,14 @@ func (g *FS) Create(name string, category vfs.DiskWriteCategory) (vfs.File, erro
 	if g.outside(name) {
 		return CreatePrivate(g.FS, name, category)
 	}
+	// Pebble makes a manifest, makes the marker that names it, and removes the old marker,
+	// and only then syncs their folder. A power cut could keep a later of those and lose
+	// an earlier, leaving a store that does not open. Syncing around the marker orders them.
+	if strings.HasPrefix(g.PathBase(name), "marker.") {
+		syncFolder := func() error { return SyncDir(g.FS, g.dir) }
+		g.try(syncFolder)
+		defer g.try(syncFolder)
+	}
 	var f vfs.File
 	if g.try(func() (err error) { f, err = CreatePrivate(g.FS, name, category); return err }) {
 		return &file{File: f, guard: g, table: strings.HasSuffix(name, ".sst")}, nil
@@ -94,6 +102,15 @@ func CreatePrivate(disk vfs.FS, name string, category vfs.DiskWriteCategory) (vf
 		_ = os.Chmod(name, 0o600)
 	}
 	return f, err
+}
+
+// SyncDir makes a folder's entries durable.
+func SyncDir(disk vfs.FS, dir string) error {
+	d, err := disk.OpenDir(dir)
+	if err != nil {
+		return err
+	}
+	return errors.Join(d.Sync(), d.Close())
 }
 
 // ReuseForWrite implements vfs.FS without reusing: an old log's tail would keep
