@@ -146,6 +146,7 @@ type queryLine struct {
 
 func (a *app) recallLine(ctx context.Context, e *engine.Engine, line lines.Line, q engine.Query, reach []engine.ScopeOption) (results engine.Results, err error) {
 	var l queryLine
+	line, l.Vector = line.CutVector()
 	if err := lines.Decode(line, &l); err != nil {
 		return results, err
 	}

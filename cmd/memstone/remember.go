@@ -132,6 +132,7 @@ type entryLine struct {
 // parseEntry lays a line over the flags' defaults.
 func parseEntry(line lines.Line, e engine.Entry, scope string) (engine.Entry, string, error) {
 	var l entryLine
+	line, l.Vector = line.CutVector()
 	if err := lines.Decode(line, &l); err != nil {
 		return e, "", err
 	}

@@ -3,6 +3,7 @@ package lines
 import (
 	"bytes"
 	"errors"
+	"slices"
 	"strconv"
 )
 
@@ -10,7 +11,7 @@ import (
 // cost of a line that carries one, and it refuses a null where the decoder would put 0.
 type Vector []float32
 
-// UnmarshalJSON implements json.Unmarshaler. The decoder has checked the syntax.
+// UnmarshalJSON implements json.Unmarshaler.
 func (v *Vector) UnmarshalJSON(data []byte) error {
 	if string(data) == "null" {
 		return nil
@@ -32,4 +33,20 @@ func (v *Vector) UnmarshalJSON(data []byte) error {
 		*v = append(*v, float32(x))
 	}
 	return nil
+}
+
+// CutVector reads the line's "vector" field and returns the line with null in its place,
+// since the decoder would spend longer scanning the numbers than a search takes. If the
+// field is not a plain array of numbers, it returns the line as it is, and nil.
+func (l Line) CutVector() (Line, Vector) {
+	const name = `"vector"` // inside a string, its last quote would be escaped
+	before, rest, _ := bytes.Cut(l.data, []byte(name))
+	rest, isField := bytes.CutPrefix(bytes.TrimSpace(rest), []byte(":"))
+	end := bytes.IndexByte(rest, ']') + 1
+	var v Vector
+	if !isField || end == 0 || bytes.Contains(rest[end:], []byte(name)) || v.UnmarshalJSON(bytes.TrimSpace(rest[:end])) != nil {
+		return l, nil
+	}
+	l.data = slices.Concat(before, []byte(name+":null"), rest[end:])
+	return l, v
 }
