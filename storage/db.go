@@ -66,7 +66,7 @@ func (f folder) Open(ctx context.Context, o store.OpenOptions) (store.Backend, e
 	}
 	records := d.disk.PathJoin(d.dir, recordsDir)
 	d.guard = guard.New(d.disk, records)
-	if d.kv, err = openPebble(d.guard, records); err != nil {
+	if d.kv, err = openPebble(d.guard, records, d.forPebble()); err != nil {
 		return nil, errors.Join(err, d.unlock())
 	}
 	if err := d.loadSettings(o.Initial); err != nil {

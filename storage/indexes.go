@@ -31,7 +31,7 @@ func (d *db) seed() uint64 {
 }
 
 func (x *indexes) size() int64 {
-	const overhead = 1024
+	const overhead = 16 << 10 // maps and spare capacity, as measured on small scopes
 	size := overhead + x.catalog.Bytes() + x.words.Bytes()
 	if x.vectors != nil {
 		size += x.vectors.Bytes()

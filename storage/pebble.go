@@ -13,7 +13,7 @@ import (
 	"github.com/memstone/memstone/storage/internal/guard"
 )
 
-func openPebble(disk *guard.FS, dir string) (*pebble.DB, error) {
+func openPebble(disk *guard.FS, dir string, memory int64) (*pebble.DB, error) {
 	o := &pebble.Options{
 		FS: disk,
 		// Pinned, since Pebble upgrades a store irreversibly. This one predates
@@ -23,8 +23,8 @@ func openPebble(disk *guard.FS, dir string) (*pebble.DB, error) {
 		// Damage comes back as the error of the read that met it.
 		EventListener: &pebble.EventListener{DataCorruption: func(pebble.DataCorruptionInfo) {}},
 		Cleaner:       newCleaner(pebble.ArchiveCleaner{}.Clean),
-		CacheSize:     128 << 20,
-		MemTableSize:  16 << 20,
+		CacheSize:     memory, // memtables are taken out of it
+		MemTableSize:  uint64(memory / 8),
 		MaxOpenFiles:  500,
 	}
 	for i := range o.Levels {

@@ -107,7 +107,7 @@ func (d *db) release(s *scope) {
 	if s.users--; s.users == 0 && !s.ready.Load() {
 		d.unload(s)
 	}
-	for e := d.recent.Back(); d.loaded > d.MemoryBudget && e != nil && e != d.recent.Front(); {
+	for e := d.recent.Back(); d.loaded > d.forIndexes() && e != nil && e != d.recent.Front(); {
 		idle := e.Value.(*scope)
 		e = e.Prev()
 		if idle.users > 0 {

@@ -17,11 +17,15 @@ type Options struct {
 	// Index is the kind of vector index; index.Auto if nil. Changing it rebuilds
 	// each scope's index when the scope is next used.
 	Index index.Kind
-	// MemoryBudget is how many bytes of indexes stay loaded; 1 GiB if 0. Past it
-	// the scopes used longest ago are unloaded. Scopes in use and the last one
-	// used always stay.
+	// MemoryBudget is about how many bytes the store keeps in memory, models
+	// aside; 1 GiB if 0. Past it the scopes used longest ago are unloaded. Scopes
+	// in use and the last one used always stay.
 	MemoryBudget int64
 }
+
+// The budget's shares. The rest is for open tables and the list of scopes.
+func (o Options) forIndexes() int64 { return o.MemoryBudget / 4 * 3 }
+func (o Options) forPebble() int64  { return min(max(o.MemoryBudget/8, 8<<20), 128<<20) }
 
 // Folder returns the store in dir. One process at a time can open it.
 func Folder(dir string, o Options) Store {

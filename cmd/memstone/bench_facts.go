@@ -5,11 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"runtime"
 
 	"github.com/spf13/cobra"
 
 	"github.com/memstone/memstone/benchmarks/facts"
+	"github.com/memstone/memstone/benchmarks/machine"
 	"github.com/memstone/memstone/engine"
 )
 
@@ -83,7 +83,7 @@ func (b factsBench) measure(ctx context.Context, a *app, scope *engine.Scope, se
 		Machine string `json:"machine"`
 		*facts.Report
 		Speed *facts.Speed `json:"speed,omitempty"`
-	}{Model: model.Name, Machine: fmt.Sprintf("%s/%s, %d cores", runtime.GOOS, runtime.GOARCH, runtime.GOMAXPROCS(0))}
+	}{Model: model.Name, Machine: machine.String()}
 	var figures fmt.Stringer
 	if b.speed {
 		out.Speed = new(facts.Speed)

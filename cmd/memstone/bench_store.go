@@ -73,7 +73,7 @@ func benchScopesCommand(a *app) *cobra.Command {
 		Args:    cobra.NoArgs,
 	}
 	f := cmd.Flags()
-	scopes, budget := f.Int("scopes", 50_000, "how many, of 20 memories each"), f.Int64("memory", 128, "the budget for indexes, in MiB")
+	scopes, budget := f.Int("scopes", 50_000, "how many, of 20 memories each"), f.Int64("memory", 128, "the store's memory budget, in MiB")
 	writes := f.Int("writes", 200, "durable writes by each goroutine")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if *scopes < 1 || *budget < 1 || *writes < 1 {
