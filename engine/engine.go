@@ -78,29 +78,11 @@ func Open(ctx context.Context, dir string, o Options) (*Engine, error) {
 
 // OpenStore is Open for any kind of store, such as one from storage/postgres.
 func OpenStore(ctx context.Context, s storage.Store, o Options) (*Engine, error) {
-	link, err := Own(ctx, s, o)
+	link, err := reach(ctx, s, o)
 	if err != nil {
 		return nil, err
 	}
-	return Connect(ctx, link, o)
-}
-
-// Own opens a store and returns the end of it that answers requests. It is for
-// package server/local; its result is of an internal type that may change.
-func Own(ctx context.Context, s storage.Store, o Options) (rpc.Link, error) {
-	c, err := openCore(ctx, s, o)
-	if err != nil {
-		return nil, err
-	}
-	return c, nil
-}
-
-// Connect returns an Engine that sends its requests over link, and closes link if
-// it fails. It is for package server/local; link is of an internal type that may
-// change.
-func Connect(ctx context.Context, link rpc.Link, o Options) (*Engine, error) {
 	e := &Engine{link: link, options: o, remote: map[string]embed.Embedder{}}
-	var err error
 	if e.choice, err = choose(o.Model, o.Embedder, o.BaseURL); err == nil {
 		err = e.agreeOnModel(ctx)
 	}
@@ -108,6 +90,21 @@ func Connect(ctx context.Context, link rpc.Link, o Options) (*Engine, error) {
 		return nil, errors.Join(err, link.Close())
 	}
 	return e, nil
+}
+
+// reach returns the way to a store's owner.
+func reach(ctx context.Context, s storage.Store, o Options) (rpc.Link, error) {
+	own := func(ctx context.Context, s storage.Store) (rpc.Link, error) {
+		c, err := openCore(ctx, s, o)
+		if err != nil {
+			return nil, err
+		}
+		return c, nil
+	}
+	if shared, ok := s.(rpc.Shared); ok {
+		return shared.Join(ctx, own)
+	}
+	return own(ctx, s)
 }
 
 func (e *Engine) chosen() *choice {

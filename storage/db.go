@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"cmp"
 	"container/list"
 	"context"
 	"encoding/json"
@@ -66,6 +67,7 @@ func (f folder) Open(ctx context.Context, o store.OpenOptions) (store.Backend, e
 	}
 	records := d.disk.PathJoin(d.dir, recordsDir)
 	d.guard = guard.New(d.disk, records)
+	d.guard.Tripped = o.Failed
 	if d.kv, err = openPebble(d.guard, records, d.forPebble()); err != nil {
 		return nil, errors.Join(err, d.unlock())
 	}
@@ -121,12 +123,9 @@ func (d *db) open(ctx context.Context, call func() error) error {
 
 func (d *db) usable(ctx context.Context) error {
 	if d.closed {
-		return fault.ErrClosed
+		return cmp.Or(d.failure(), fault.ErrClosed)
 	}
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	return d.failure()
+	return cmp.Or(ctx.Err(), d.failure())
 }
 
 func (d *db) Sync(ctx context.Context) error { return d.open(ctx, d.sync) }

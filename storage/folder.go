@@ -47,7 +47,7 @@ func claimFolder(disk vfs.FS, dir string, create bool) (path string, unlock func
 		return "", nil, fault.New(fault.ErrDisk, "cannot create the store: %w", err)
 	}
 	unlock = func() error { return nil }
-	if disk == vfs.Default {
+	if vfs.Root(disk) == vfs.Default {
 		if dir, unlock, err = lock(dir); err != nil {
 			return "", nil, err
 		}

@@ -164,7 +164,7 @@ func (d *db) commitAndSync(b batch) error {
 // failure returns the write error that froze the disk, if one has.
 func (d *db) failure() error {
 	if err := d.guard.Err(); err != nil {
-		return fault.New(fault.ErrDisk, "writing to the store failed, and the last write may not have been kept; free space or mend the disk, then open the store again: %w", err)
+		return fault.New(fault.ErrDisk, "writing to the store failed, and the last write may not have been kept; free space or mend the disk, then try again (a program that used engine.Open must open the store again): %w", err)
 	}
 	return nil
 }

@@ -5,6 +5,8 @@ package rpc
 import (
 	"context"
 	"encoding/json"
+
+	"github.com/memstone/memstone/internal/store"
 )
 
 // Protocol changes whenever any request or reply changes shape or meaning.
@@ -35,4 +37,14 @@ type Link interface {
 	// encoding. It returns nil otherwise.
 	Local() Handler
 	Close() error
+}
+
+// Own opens a store in this process and returns the end that answers requests.
+type Own func(context.Context, store.Opener) (Link, error)
+
+// Shared is a store that another process may own. Given one, engine.OpenStore calls
+// Join instead of opening it.
+type Shared struct {
+	store.Opener
+	Join func(context.Context, Own) (Link, error)
 }

@@ -31,6 +31,9 @@ type OpenOptions struct {
 	// Locked, if set, is told the real path of a store's folder as soon as this
 	// process holds its lock.
 	Locked func(dir string)
+	// Failed, if set, is called when a write error has made the store unusable
+	// until it is opened again. It must not wait.
+	Failed func()
 }
 
 // Adjusted is an Opener that changes the options on their way to another.

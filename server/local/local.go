@@ -4,6 +4,7 @@
 // calls there, with the same results and errors, and load no local model of their
 // own. When the owner exits or is killed, the next call of another process takes the
 // store over. A write that is sent again across that hand-over is applied once.
+// An owner whose disk fails lets go too, so all go on once the disk is mended.
 package local
 
 import (
@@ -18,6 +19,7 @@ import (
 	"github.com/memstone/memstone/engine"
 	"github.com/memstone/memstone/internal/fault"
 	"github.com/memstone/memstone/internal/rpc"
+	"github.com/memstone/memstone/storage"
 )
 
 const (
@@ -31,17 +33,22 @@ const (
 
 // Open is engine.Open for a store that other processes may have open too.
 func Open(ctx context.Context, dir string, o engine.Options) (*engine.Engine, error) {
-	l := &link{dir: dir, options: o, electing: semaphore.NewWeighted(1)}
-	if _, err := l.elect(ctx, nil); err != nil {
-		return nil, err
-	}
-	return engine.Connect(ctx, l, o)
+	return join(ctx, dir, storage.Folder(dir, o.Storage), o)
+}
+
+func join(ctx context.Context, dir string, folder storage.Store, o engine.Options) (*engine.Engine, error) {
+	return engine.OpenStore(ctx, rpc.Shared{Opener: folder, Join: func(ctx context.Context, open rpc.Own) (rpc.Link, error) {
+		l := &link{dir: dir, electing: semaphore.NewWeighted(1)}
+		l.own = func(ctx context.Context) (rpc.Link, error) { return own(ctx, open, folder, o.Warn) }
+		_, err := l.elect(ctx, nil)
+		return l, err
+	}}, o)
 }
 
 // link implements rpc.Link.
 type link struct {
-	dir     string
-	options engine.Options
+	dir string
+	own func(context.Context) (rpc.Link, error)
 
 	electing *semaphore.Weighted // guards changes of closed and route
 	closed   atomic.Bool
@@ -88,14 +95,14 @@ func (l *link) elect(ctx context.Context, failed *route) (*route, error) {
 	}
 	r := &route{next}
 	if l.route.Store(r); failed != nil {
-		_ = failed.Close() // it only drops idle connections
+		_ = failed.Close() // it has let go of the store already
 	}
 	return r, nil
 }
 
 func (l *link) find(ctx context.Context) (rpc.Link, error) {
 	for heard := time.Now(); ; {
-		owned, locked := own(ctx, l.dir, l.options)
+		owned, locked := l.own(ctx)
 		if !errors.Is(locked, engine.ErrLocked) {
 			return owned, locked
 		}

@@ -9,11 +9,18 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
+	"time"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
 
 	"github.com/memstone/memstone/engine"
 	"github.com/memstone/memstone/internal/conformance"
 	"github.com/memstone/memstone/internal/rpc"
+	"github.com/memstone/memstone/internal/store"
+	"github.com/memstone/memstone/storage"
 )
 
 func open(t *testing.T, dir string) (*engine.Engine, *engine.Scope) {
@@ -86,11 +93,10 @@ func (l twice) Handle(ctx context.Context, req rpc.Request) (json.RawMessage, er
 
 func TestARetriedWriteIsAppliedOnce(t *testing.T) {
 	ctx, o := t.Context(), engine.Options{Model: engine.NoModel}
-	owned, err := own(ctx, t.TempDir(), o)
-	if err != nil {
-		t.Fatal(err)
-	}
-	e, err := engine.Connect(ctx, twice{owned}, o)
+	e, err := engine.OpenStore(ctx, rpc.Shared{Join: func(ctx context.Context, open rpc.Own) (rpc.Link, error) {
+		owned, err := open(ctx, storage.Folder(t.TempDir(), o.Storage))
+		return twice{owned}, err
+	}}, o)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -102,6 +108,57 @@ func TestARetriedWriteIsAppliedOnce(t *testing.T) {
 	}
 	if receipt, err := s.Erase(ctx, engine.Erasure{IDs: []string{results[2].ID}}); err != nil || receipt.Count != 2 {
 		t.Errorf("got %+v, %v", receipt, err)
+	}
+}
+
+func TestAllGoOnOnceAFailedDiskIsMended(t *testing.T) {
+	for _, first := range []string{"the owner", "another process"} {
+		t.Run(first+" calls first", func(t *testing.T) {
+			var failing atomic.Bool
+			dir := t.TempDir()
+			disk := errorfs.Wrap(vfs.Default, errorfs.InjectorFunc(func(op errorfs.Op) error {
+				if failing.Load() && op.Kind == errorfs.OpFileWrite {
+					return errors.New("no space left")
+				}
+				return nil
+			}))
+			var scopes []*engine.Scope
+			for range 2 {
+				e, err := join(t.Context(), dir, store.On(disk, storage.Folder(dir, storage.Options{})), engine.Options{Model: engine.NoModel})
+				if err != nil {
+					t.Fatal(err)
+				}
+				defer e.Close()
+				s, _ := e.Scope("s")
+				scopes = append(scopes, s)
+			}
+			if first != "the owner" {
+				scopes[0], scopes[1] = scopes[1], scopes[0]
+			}
+			write := func(s *engine.Scope, text string) error {
+				_, err := s.Remember(t.Context(), engine.Entry{Text: text})
+				return err
+			}
+			if err := write(scopes[0], "before"); err != nil {
+				t.Fatal(err)
+			}
+			failing.Store(true)
+			for i := range 6 {
+				if err := write(scopes[i%2], "during"); !errors.Is(err, engine.ErrDisk) {
+					t.Fatalf("write %d on a failing disk gave %v", i, err)
+				}
+				time.Sleep(pollEvery)
+			}
+			failing.Store(false)
+			for i, s := range scopes {
+				if err := write(s, fmt.Sprint("after ", i)); err != nil {
+					t.Fatal(err)
+				}
+			}
+			if n := count(t, scopes[0]); n != 3 {
+				t.Errorf("the store holds %d facts, not 3", n)
+			}
+		})
 	}
 }
 

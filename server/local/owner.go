@@ -11,9 +11,9 @@ import (
 	"net"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"time"
 
-	"github.com/memstone/memstone/engine"
 	"github.com/memstone/memstone/internal/fault"
 	"github.com/memstone/memstone/internal/rpc"
 	"github.com/memstone/memstone/internal/store"
@@ -40,6 +40,10 @@ type owner struct {
 	socket string
 	token  string
 
+	resigned atomic.Bool
+	closing  sync.Once
+	closeErr error
+
 	mu      sync.Mutex
 	leaving bool
 	running sync.WaitGroup
@@ -49,15 +53,17 @@ type owner struct {
 
 // own opens the store. It listens from the moment that it holds the lock until it has
 // let go, so that others can tell a slow owner from a program that does not share.
-func own(ctx context.Context, dir string, options engine.Options) (rpc.Link, error) {
+func own(ctx context.Context, open rpc.Own, folder storage.Store, warn func(string)) (rpc.Link, error) {
 	o := &owner{opened: make(chan struct{})}
 	o.cutOff, o.cut = context.WithCancel(context.Background())
 	serve := func(dir string) {
-		if err := o.serve(dir); err != nil && options.Warn != nil {
-			options.Warn(fmt.Sprintf("other processes cannot use the store while this one has it open: %v", err))
+		if err := o.serve(dir); err != nil && warn != nil {
+			warn(fmt.Sprintf("other processes cannot use the store while this one has it open: %v", err))
 		}
 	}
-	link, err := engine.Own(ctx, store.Adjusted{Opener: storage.Folder(dir, options.Storage), Adjust: func(s *store.OpenOptions) { s.Locked = serve }}, options)
+	link, err := open(ctx, store.Adjusted{Opener: folder, Adjust: func(s *store.OpenOptions) {
+		s.Locked, s.Failed = serve, func() { go o.resign() }
+	}})
 	o.Link = link
 	close(o.opened)
 	if err != nil {
@@ -132,12 +138,40 @@ func (o *owner) answer(r *http.Request) (json.RawMessage, error) {
 	if <-o.opened; o.Link == nil {
 		return nil, errOwnerGone
 	}
-	return o.Handle(r.Context(), req)
+	return o.Link.Handle(r.Context(), req)
 }
 
-// Close lets requests end before it lets go of the lock, so that none is still being
-// applied here when its retry reaches the next owner.
+// resign gives up a store that a write error has frozen, so that the next call of
+// any process, this one too, opens it afresh.
+func (o *owner) resign() {
+	if <-o.opened; o.Link != nil {
+		o.resigned.Store(true)
+		_ = o.Close() // the call that met the error has reported it
+	}
+}
+
+func (o *owner) Local() rpc.Handler {
+	if o.resigned.Load() {
+		return nil
+	}
+	return o.Link.Local()
+}
+
+func (o *owner) Handle(ctx context.Context, req rpc.Request) (json.RawMessage, error) {
+	if o.resigned.Load() {
+		return nil, errOwnerGone
+	}
+	return o.Link.Handle(ctx, req)
+}
+
 func (o *owner) Close() error {
+	o.closing.Do(func() { o.closeErr = o.leave() })
+	return o.closeErr
+}
+
+// leave lets requests end before it lets go of the lock, so that none is still being
+// applied here when its retry reaches the next owner.
+func (o *owner) leave() error {
 	o.mu.Lock()
 	o.leaving = true
 	o.mu.Unlock()

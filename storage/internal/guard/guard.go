@@ -20,6 +20,9 @@ import (
 // FS is a file system that freezes at its first write error.
 type FS struct {
 	vfs.FS
+	// Tripped, if set before the first use, is called once, as the latch trips.
+	Tripped func()
+
 	dir    string
 	shadow *vfs.MemFS // files created after the latch tripped
 	err    atomic.Pointer[error]
@@ -53,8 +56,8 @@ func (g *FS) Err() error {
 
 // Trip freezes the disk, unless err is nil.
 func (g *FS) Trip(err error) {
-	if err != nil {
-		g.err.CompareAndSwap(nil, &err)
+	if err != nil && g.err.CompareAndSwap(nil, &err) && g.Tripped != nil {
+		g.Tripped()
 	}
 }
 
