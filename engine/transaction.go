@@ -16,7 +16,8 @@ type Transaction struct {
 	If []Precondition
 	// Forget lists memories to forget.
 	Forget []string
-	// End lists memories that stop being true now and stay in history.
+	// End lists memories that stop being true now and stay in history. An entry of
+	// Put that has the kind of one, and only it in From, becomes its next version.
 	End []string
 	Put []Entry
 }
@@ -89,6 +90,10 @@ func (t *txn) apply(req applyRequest) (results []Result, err error) {
 	if err := cmp.Or(t.each("forget", req.Forget), t.each("end", req.End)); err != nil {
 		return nil, err
 	}
+	ended := map[record.ID]bool{}
+	for _, id := range req.End {
+		ended[id] = true
+	}
 	results = make([]Result, len(req.Drafts))
 	for i, d := range req.Drafts {
 		if err := cmp.Or(checkModel(t.Settings().Space.Model, req.Model), t.refuse(d)); err != nil {
@@ -97,8 +102,27 @@ func (t *txn) apply(req applyRequest) (results []Result, err error) {
 		if results[i], err = t.write(d); err != nil {
 			return nil, err
 		}
+		if from := d.Record.From(); len(from) == 1 && ended[from[0]] {
+			if err := t.follow(from[0], d.Record.Kind, results[i]); err != nil {
+				return nil, err
+			}
+		}
 	}
 	return results, nil
+}
+
+// follow makes a new memory the next version of one that has just ended.
+func (t *txn) follow(id record.ID, kind string, next Result) error {
+	old, err := t.need(id)
+	if err != nil || old.Kind != kind || !old.SupersededBy.IsZero() || next.Action == Duplicate {
+		return err
+	}
+	ids, err := parseIDs([]string{next.ID})
+	if err == nil {
+		old.SupersededBy = ids[0]
+		t.put(old)
+	}
+	return err
 }
 
 func (t *txn) require(p Precondition) (err error) {

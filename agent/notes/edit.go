@@ -215,7 +215,7 @@ func (h *Handler) rename(ctx context.Context, c Command) (string, error) {
 			return "", err
 		}
 		moved := successor(m, path, m.Text)
-		moved.From = []string{m.ID} // which leads to its history, and erases it with that
+		moved.From = []string{m.ID} // which makes it the next version
 		t.If = append(t.If, engine.Precondition{ID: m.ID, Version: m.Version}, unchanged(engine.Memory{Key: path}))
 		t.End, t.Put = append(t.End, m.ID), append(t.Put, moved)
 	}

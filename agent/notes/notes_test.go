@@ -131,6 +131,26 @@ func TestEditsAreVersionedAndSearchable(t *testing.T) {
 	}
 }
 
+func TestHistoryAndErasureFollowARename(t *testing.T) {
+	store, h := start(t)
+	run(t, h, create("/memories/a", "code 7010"))
+	run(t, h, create("/memories/a", "code 7020"))
+	run(t, h, notes.Command{Command: "rename", OldPath: "/memories/a", NewPath: "/memories/b"})
+	run(t, h, create("/memories/a", "another note"))
+	scope := store.In("ana")
+	moved, err := scope.Lookup(t.Context(), engine.KindNote, "/memories/b")
+	agenttest.Check(t, err)
+	if versions, err := scope.History(t.Context(), moved.ID); len(versions) != 3 || versions[0].Text != "code 7010" {
+		t.Errorf("%+v, %v", versions, err)
+	}
+	if receipt, err := scope.Erase(t.Context(), engine.Erasure{IDs: []string{moved.ID}}); receipt.Count != 3 {
+		t.Errorf("%+v, %v", receipt, err)
+	}
+	if other, err := scope.Lookup(t.Context(), engine.KindNote, "/memories/a"); other.Text != "another note" {
+		t.Errorf("%+v, %v", other, err)
+	}
+}
+
 func TestConcurrentEditsAllApply(t *testing.T) {
 	_, h := start(t)
 	run(t, h, create("/memories/log", ""))
