@@ -143,7 +143,8 @@ func (f rowFolder) repeats(m Memory) bool {
 	if m.Place.Row == 0 || m.Document == "" {
 		return false
 	}
-	row, here := sha256.Sum256([]byte(m.Text)), sha256.Sum256([]byte(m.Text+"\x00"+m.Scope+"\x00"+m.Document))
+	key := record.RowKey(m.Text, func(name string) (float64, bool) { return m.Meta[name].Number() })
+	row, here := sha256.Sum256([]byte(key)), sha256.Sum256([]byte(key+"\x00"+m.Scope+"\x00"+m.Document))
 	if f[here]++; f[here] <= f[row] {
 		return true
 	}

@@ -304,6 +304,30 @@ func TestOverlappingStatementsCountOnce(t *testing.T) {
 	}
 }
 
+func TestRowsFoldByValueNotBySpelling(t *testing.T) {
+	d := newDesk(t, map[string]string{
+		"a.csv": "Place,Amount\nBakery,12.5\nMetro,$3\n",
+		"b.csv": "Amount;Place\n12,50;Bakery\n€3;Metro\n",
+	})
+	d.ingest(ingest.Options{}, "a.csv added; b.csv added")
+	sum, err := d.scope.Summarize(t.Context(), engine.Listing{}, engine.Aggregate{Sum: "Amount"})
+	d.must(err)
+	if hits := d.recall("Bakery", engine.ModeKeyword); *sum.Sum != 18.5 || sum.Folded != 1 || len(hits) != 1 {
+		t.Errorf("the sum is %v, with %d folded, and recall gives %d", *sum.Sum, sum.Folded, len(hits))
+	}
+}
+
+func TestATableOfWordsMayHaveNoHeader(t *testing.T) {
+	d := newDesk(t, map[string]string{"pets.csv": "Ana,cat\nBen,dog\n"})
+	if notes := d.ingest(ingest.Options{}, "pets.csv added")[0].Notes; !strings.Contains(strings.Join(notes, ""), "--no-header") {
+		t.Errorf("the guess is not noted: %q", notes)
+	}
+	d.ingest(ingest.Options{NoHeader: true}, "pets.csv updated")
+	if hits := d.recall("Ana", engine.ModeKeyword); len(hits) != 1 || hits[0].Text != "A: Ana; B: cat" {
+		t.Errorf("got %+v", hits)
+	}
+}
+
 func TestDryRunChangesNothing(t *testing.T) {
 	d := newDesk(t, map[string]string{"a.txt": "old"})
 	d.ingest(ingest.Options{}, "a.txt added")

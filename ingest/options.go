@@ -48,6 +48,9 @@ type Options struct {
 	// Decimal is '.' or ',', and reads 1,234 where the file does not show its
 	// decimal mark.
 	Decimal rune
+	// NoHeader reads the first row of CSV, TSV and XLSX tables as data. A table of
+	// words alone does not show whether it has a header.
+	NoHeader bool
 	// PDF reads PDF files, which fail without it. Package ingest/pdf has one.
 	PDF PDFReader
 

@@ -137,7 +137,7 @@ func (r *run) read(ctx context.Context, in *format.Input, result *Result, emit f
 	if r.modelErr != nil {
 		return fault.New(errModelDown, "%w", r.modelErr)
 	}
-	w := &doc.Writer{Style: cell.Style{Order: dateOrders[r.DateOrder], Decimal: cell.Mark(r.Decimal)}, Now: time.Now()}
+	w := &doc.Writer{Style: cell.Style{Order: dateOrders[r.DateOrder], Decimal: cell.Mark(r.Decimal)}, NoHeader: r.NoHeader, Now: time.Now()}
 	chunker := chunk.Chunker{
 		Window: r.window, Target: r.ChunkTokens,
 		Count: func(texts []string) ([]int, error) { return r.scope.CountTokens(ctx, texts...) },
@@ -185,7 +185,7 @@ func (r *run) digest(d Document, in *format.Input, content io.Reader) (string, e
 	meta := map[string]engine.Value{}
 	maps.Copy(meta, r.Meta)
 	err := json.NewEncoder(h).Encode([]any{
-		readerVersion, d.URL, in.Name, in.Format, r.Source, tags, meta, r.Encoding, r.DateOrder, r.Decimal, r.ChunkTokens,
+		readerVersion, d.URL, in.Name, in.Format, r.Source, tags, meta, r.Encoding, r.DateOrder, r.Decimal, r.NoHeader, r.ChunkTokens,
 	})
 	if err == nil {
 		_, err = io.Copy(h, content)

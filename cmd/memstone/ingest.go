@@ -62,6 +62,7 @@ func ingestCommand(a *app) *cobra.Command {
 		}
 		return nil
 	}}, "decimal", "point or comma, for numbers such as 1,234")
+	f.BoolVar(&o.NoHeader, "no-header", false, "read the first row of CSV, TSV and XLSX tables as data")
 	f.StringVar(&o.passwordFile, "password-file", "", "a file of passwords for locked PDFs, one a line")
 	f.IntVar(&o.ChunkTokens, "chunk-tokens", 0, "the most tokens in a chunk (default 256)")
 	sizeFlag(cmd, &o.MaxFileSize, "max-size", "the largest file to read (default 256M)")

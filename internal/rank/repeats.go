@@ -29,15 +29,15 @@ func foldRows(hits []Hit) (kept []Hit, folded int) {
 			if copies == nil {
 				copies, shown = map[source]int{}, map[string][]int{}
 			}
-			from := source{r.Text, r.Scope, r.Document}
+			from := source{r.RowKey(), r.Scope, r.Document}
 			n := copies[from]
 			copies[from]++
-			if places := shown[r.Text]; n < len(places) {
+			if places := shown[from.text]; n < len(places) {
 				kept[places[n]].Folded++
 				folded++
 				continue
 			}
-			shown[r.Text] = append(shown[r.Text], len(kept))
+			shown[from.text] = append(shown[from.text], len(kept))
 		}
 		kept = append(kept, h)
 	}

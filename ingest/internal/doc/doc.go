@@ -60,6 +60,8 @@ type Writer struct {
 	Emit  func(Block) error
 	Style cell.Style
 	Now   time.Time
+	// NoHeader is the user's word that tables start with data.
+	NoHeader bool
 
 	// A reader sets these before its first block.
 	Meta []record.Field

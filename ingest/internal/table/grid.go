@@ -119,7 +119,9 @@ func (g *grid) settle() error {
 	head, at := g.head, 0
 	another := g.names != nil
 	if !g.headed {
-		at = findHeader(head)
+		if at = findHeader(head); g.w.NoHeader {
+			at = -1
+		}
 	}
 	g.head, g.found, g.last = nil, true, Row{}
 	switch {
@@ -137,6 +139,8 @@ func (g *grid) settle() error {
 	default:
 		if at > 0 || another {
 			g.w.Note("%s is read as a header; text above a header is kept as a passage, not as rows", where(head[at]))
+		} else if !g.headed && !slices.ContainsFunc(head, hasValue) {
+			g.w.Note("%s is read as the header; if it is data, use --no-header", where(head[at]))
 		}
 		if err := g.useHeader(head, at); err != nil {
 			return err
