@@ -1,6 +1,6 @@
 """ONNX Runtime as a peer for `memstone bench encoder`.
 
-    pip install onnxruntime onnx tokenizers huggingface_hub
+    pip install onnxruntime onnx 'tokenizers<1' huggingface_hub
     memstone bench encoder --peer "python benchmarks/peers/onnx_peer.py"
 
 It runs all-MiniLM-L6-v2, in float32 and in ONNX Runtime's dynamic int8 mode.

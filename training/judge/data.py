@@ -30,7 +30,7 @@ def read_blocks(folder):
         text = re.sub(r"(?m)^#.*\n", "", path.read_text(encoding="utf-8"))
         for chunk in re.split(r"\n\s*\n", text.strip()):
             old, *rest = chunk.splitlines()
-            found = [re.fullmatch(r"([DSK]) ([\w-]+) \| (.+)", line) for line in rest]
+            found = [re.fullmatch(r"([DSKN]) ([\w-]+) \| (.+)", line) for line in rest]
             if not all(found):
                 raise ValueError(f"{path.name}: a line under {old!r} is not 'LABEL kind | fact'")
             yield Block(path.name, old, [Line(*m.groups()) for m in found])
@@ -179,5 +179,5 @@ def fold(text):
 
 def held_out():
     """Every fact of the evaluation pairs. A training pair that has one is dropped."""
-    rows = (HERE / "../../benchmarks/facts/fact-pairs.jsonl").read_text(encoding="utf-8").splitlines()
+    rows = [row for path in (HERE / "../../benchmarks/facts").rglob("*.jsonl") for row in path.read_text(encoding="utf-8").splitlines()]
     return {fold(row[side]) for row in map(json.loads, rows) for side in ("old", "new")}

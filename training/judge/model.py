@@ -131,6 +131,12 @@ class Judge(nn.Module):
             self.marks.requires_grad_(False)
             self.layer[:count].requires_grad_(False)
 
+    def adopt(self, path):
+        """Takes the weights of an exported adapter. The rows of the head that it lacks stay as they are."""
+        own = self.state_dict()
+        for name, tensor in load_file(path).items():
+            own[name][: len(tensor)] = tensor
+
     def export(self, path):
         tensors = {k: (v[:SHIPPED_ROWS] if k.startswith("head.") else v).half().contiguous() for k, v in self.state_dict().items()}
         save_file(tensors, path, {"base": BASE, "revision": REVISION})

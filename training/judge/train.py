@@ -66,6 +66,7 @@ def arguments():
     p.add_argument("--rate", type=float, default=1.2e-3, help="the learning rate after warm-up")
     p.add_argument("--final-rate", type=float, default=0.0)
     p.add_argument("--resume", help="a checkpoint to go on from")
+    p.add_argument("--start", help="an adapter to start from, such as the shipped one")
     p.add_argument("--freeze", type=int, default=0, help="how many of the first layers to leave as they are")
     p.add_argument("--seed", type=int, default=1)
     return p.parse_args()
@@ -78,6 +79,8 @@ def main():
     rng, net, tokenizer = random.Random(args.seed), model.Judge(), model.tokenizer()
     optimizer = torch.optim.AdamW(net.parameters(), betas=(0.9, 0.98), weight_decay=0.02, fused=True)
     sources, banned, losses, step = data.sources(), data.held_out(), {}, 0
+    if args.start:
+        net.adopt(args.start)
     if args.resume:
         weights, moments, losses = torch.load(args.resume)
         net.load_state_dict(weights)
