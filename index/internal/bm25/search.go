@@ -60,7 +60,9 @@ type searcher struct {
 	lists   []list
 	sums    [window]float64
 	touched [window / 64]uint64
-	open    []uint32 // the window's docs that may still be among the best
+	open    []uint32       // the window's docs that may still be among the best
+	room    [window]uint32 // for open
+	freqs   [window]uint16 // one list's, spread out
 }
 
 var searchers = sync.Pool{New: func() any { return new(searcher) }}
@@ -72,7 +74,7 @@ func (x *Index) Search(dst []match.Hit, terms []match.Term, avgLength float32, k
 	}
 	s := searchers.Get().(*searcher)
 	defer searchers.Put(s)
-	s.formula, s.allow, s.floor = newFormula(avgLength), allow, math.Inf(-1)
+	s.formula, s.allow, s.floor = newFormula(avgLength), allow, -math.MaxFloat64
 	s.best.Reset(k)
 	for _, p := range x.parts() {
 		s.start(&p, terms)
@@ -126,10 +128,11 @@ func (s *searcher) nextWindow(p *part) bool {
 	}
 	s.collect(p, base, s.reachOf(weak))
 	for i := weak - 1; i >= 0 && len(s.open) > 0; i-- {
-		s.addToOpen(&s.lists[i], base, lengths, s.reachOf(i))
+		s.addToOpen(&s.lists[i], base, lengths)
+		s.narrow(s.reachOf(i))
 	}
 	for _, at := range s.open {
-		if s.best.Offer(top.MakeKey(float32(s.sums[at]), p.ids[base+at])) && s.best.Full() {
+		if s.admits(p, base+at) && s.best.Offer(top.MakeKey(float32(s.sums[at]), p.ids[base+at])) && s.best.Full() {
 			// Sums that round to the same score tie, and a tie may still win by its id.
 			s.floor = float64(math.Nextafter32(s.best.Floor(), -math.MaxFloat32))
 		}
@@ -157,40 +160,73 @@ func (s *searcher) addAll(l *list, base uint32, lengths []uint32) {
 	l.drop(n)
 }
 
-// collect opens the touched docs that are admitted and within reach of the floor.
+func (s *searcher) admits(p *part, doc uint32) bool {
+	return !p.dead.Has(doc) && (s.allow == nil || s.allow.Has(p.ids[doc]))
+}
+
+// collect opens the touched docs that are within reach of the floor. Asking whether
+// one is admitted costs cache misses, so unless few are, that waits until the end.
 func (s *searcher) collect(p *part, base uint32, reach float64) {
-	s.open = s.open[:0]
+	open, n := s.room[:], 0
 	for i, word := range s.touched {
 		for ; word != 0; word &= word - 1 {
-			at := uint32(i<<6 + bits.TrailingZeros64(word))
-			if s.sums[at]+reach >= s.floor && !p.dead.Has(base+at) && (s.allow == nil || s.allow.Has(p.ids[base+at])) {
-				s.open = append(s.open, at)
-			} else {
-				s.sums[at] = 0
-			}
+			open[n] = uint32(i<<6 + bits.TrailingZeros64(word))
+			n++
 		}
 	}
 	clear(s.touched[:])
-}
-
-// addToOpen adds a list's scores to the open docs, and closes those that the
-// lists after it, with the given reach, cannot lift to the floor.
-func (s *searcher) addToOpen(l *list, base uint32, lengths []uint32, reach float64) {
-	n, next := 0, 0
-	for _, at := range s.open {
-		if next = seek(l.docs, next, base+at); next < len(l.docs) && l.docs[next] == base+at {
-			s.sums[at] += s.score(l.weight, l.freqs[next], lengths[at])
-		}
-		if s.sums[at]+reach >= s.floor {
-			s.open[n] = at
-			n++
-		} else {
-			s.sums[at] = 0
+	if s.open = open[:n]; s.allow != nil && 2*s.allow.Len() < len(p.ids) {
+		for _, at := range s.open {
+			if !s.admits(p, base+at) {
+				s.sums[at%window] = math.Inf(-1)
+			}
 		}
 	}
-	l.drop(next)
-	s.open = s.open[:n]
+	s.narrow(reach)
 }
+
+// narrow closes the open docs that lists with the given reach cannot lift to the
+// floor. Which those are cannot be predicted, so the loop does not branch on it.
+func (s *searcher) narrow(reach float64) {
+	open, n := s.open, 0
+	for _, at := range open {
+		sum, stays := s.sums[at%window], uint64(0)
+		if sum+reach >= s.floor {
+			stays = 1
+		}
+		open[n], s.sums[at%window] = at, math.Float64frombits(math.Float64bits(sum)&-stays)
+		n += int(stays)
+	}
+	s.open = open[:n]
+}
+
+// addToOpen adds a list's scores to the open docs. Where it has few postings for
+// each of those, spreading them over the window is cheaper than seeking.
+func (s *searcher) addToOpen(l *list, base uint32, lengths []uint32) {
+	l.skipTo(base)
+	if most := spreadUpTo * len(s.open); most < len(l.docs) && l.docs[most]-base < window {
+		next := 0
+		for _, at := range s.open {
+			if next = seek(l.docs, next, base+at); next < len(l.docs) && l.docs[next] == base+at {
+				s.sums[at%window] += s.score(l.weight, l.freqs[next], lengths[at])
+			}
+		}
+		l.drop(next)
+		return
+	}
+	docs, freqs, n := l.docs, l.freqs[:len(l.docs)], 0
+	for ; n < len(docs) && docs[n]-base < window; n++ {
+		s.freqs[(docs[n]-base)%window] = freqs[n]
+	}
+	for _, at := range s.open {
+		s.sums[at%window] += s.score(l.weight, s.freqs[at%window], lengths[at])
+	}
+	clear(s.freqs[:])
+	l.drop(n)
+}
+
+// spreadUpTo is how many postings are spread in the time of one seek.
+const spreadUpTo = 16
 
 // Score implements match.Keywords. An absent id scores 0.
 func (x *Index) Score(terms []match.Term, avgLength float32, ids []uint32, scores []float32, matched []uint64) {
