@@ -17,8 +17,9 @@ const (
 	// A scope is saved as it is closed or unloaded with this many records changed.
 	unsavedAtRest = 128
 	// While it is being written it is saved each time that it grows by a half,
-	// within these bounds. The upper one bounds the catching up after a crash.
-	minUnsavedBusy, maxUnsavedBusy = 8 << 10, 32 << 10
+	// within these bounds. Saving moves its vectors from the heap to a mapping, and
+	// the upper bound limits the catching up after a crash.
+	minUnsavedBusy, maxUnsavedBusy = 1 << 10, 32 << 10
 )
 
 func (s *scope) behind(limit int) bool {

@@ -60,23 +60,27 @@ type Set struct {
 	Streams [][]Fact
 }
 
-// BuiltIn returns the project's own model-labelled pairs: "all", the "tuning"
-// half that the judge's thresholds were set on, or the "held-out" half.
-func BuiltIn(half string) (Set, error) {
-	all, err := parse(builtIn)
-	if err != nil {
-		return Set{}, err
-	}
+// BuiltIn returns the project's own model-labelled pairs.
+func BuiltIn() (Set, error) {
+	set, err := parse(builtIn)
+	set.Name = "fact-pairs"
+	return set, err
+}
+
+// Half keeps "all" the pairs, the "tuning" half, which is every other pair from the
+// first, or the "held-out" rest.
+func (s Set) Half(half string) (Set, error) {
 	if !slices.Contains([]string{"all", "tuning", "held-out"}, half) {
 		return Set{}, fmt.Errorf("unknown half %q; choose all, tuning or held-out", half)
 	}
-	set := Set{Name: "fact-pairs (" + half + ")"}
-	for i, p := range all.Pairs {
+	all := s.Pairs
+	s.Name, s.Pairs = s.Name+" ("+half+")", nil
+	for i, p := range all {
 		if half == "all" || (half == "tuning") == (i%2 == 0) {
-			set.Pairs = append(set.Pairs, p)
+			s.Pairs = append(s.Pairs, p)
 		}
 	}
-	return set, nil
+	return s, nil
 }
 
 // Load reads a file, or a folder's only data file, and tells its layout from

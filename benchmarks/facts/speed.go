@@ -58,7 +58,7 @@ func MeasureSpeed(ctx context.Context, scope *engine.Scope, size int) (Speed, er
 	if size < 1 || size > MaxFacts {
 		return Speed{}, fmt.Errorf("the scope must hold between 1 and %d facts, not %d", MaxFacts, size)
 	}
-	others, err := BuiltIn("all")
+	others, err := BuiltIn()
 	if err != nil {
 		return Speed{}, err
 	}

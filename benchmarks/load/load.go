@@ -24,6 +24,8 @@ type Options struct {
 	Memstone, Dir, Model string
 	Clients              int
 	Duration             time.Duration
+	// TTL, if set, is given to every write, so that the store stops growing.
+	TTL time.Duration
 }
 
 // Report is the outcome of a run. Times are in milliseconds.
@@ -39,6 +41,7 @@ type Report struct {
 type target struct {
 	URL, Token string
 	client     *http.Client
+	ttl        string
 
 	mu       sync.Mutex
 	times    []time.Duration
@@ -55,6 +58,9 @@ func Run(ctx context.Context, o Options) (report Report, err error) {
 	}
 	defer func() { _, _ = server.Process.Kill(), server.Wait() }()
 	t := &target{client: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: o.Clients + 1}}, statuses: map[int]int{}}
+	if o.TTL > 0 {
+		t.ttl = o.TTL.String()
+	}
 	if err := json.NewDecoder(out).Decode(t); err != nil {
 		return report, fmt.Errorf("the server did not start; try `memstone serve`: %w", err)
 	}
@@ -92,14 +98,14 @@ func (t *target) step(ctx context.Context, rng *rand.Rand) error {
 	for range 8 {
 		words = append(words, vocabulary[rng.IntN(len(vocabulary))])
 	}
-	route, body := "remember", fmt.Sprintf(`{"text": %q, "kind": "message"}`, strings.Join(words, " "))
+	route, body := "remember", fmt.Sprintf(`{"text": %q, "kind": "message", "ttl": %q}`, strings.Join(words, " "), t.ttl)
 	switch pick := rng.IntN(10); {
 	case pick < 6:
 		route, body = "recall", fmt.Sprintf(`{"query": %q}`, strings.Join(words[:4], " "))
 	case pick == 6:
 		route, body = "list", `{"reverse": true, "limit": 20}`
 	case pick == 7:
-		body = fmt.Sprintf(`{"text": %q, "key": %q}`, strings.Join(words[1:], " "), words[0])
+		body = fmt.Sprintf(`{"text": %q, "key": %q, "ttl": %q}`, strings.Join(words[1:], " "), words[0], t.ttl)
 	}
 	start := time.Now()
 	status, _, err := t.send(ctx, http.MethodPost, fmt.Sprintf("/v1/%s?scope=user/%d", route, rng.IntN(16)), body)

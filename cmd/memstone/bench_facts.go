@@ -35,12 +35,13 @@ expect is keep, supersede, duplicate or distinct (anything but a merge).`,
 	}
 	f := cmd.Flags()
 	f.StringVar(&b.data, "data", "", "a file of your own pairs, or of FactConsolidation, LoCoMo, Breaking NLI, PAWS or STS-B")
-	f.StringVar(&b.half, "half", "all", "which built-in pairs: all, tuning or held-out")
+	f.StringVar(&b.half, "half", "all", "which pairs: all, tuning or held-out")
 	f.IntVar(&b.sample, "sample", 0, "use only this many pairs or conversations")
 	f.BoolVar(&b.misses, "misses", false, "list the writes that did not do as expected")
 	f.BoolVar(&b.speed, "speed", false, "time writes in a full scope instead")
 	f.IntVar(&b.facts, "facts", 10_000, "the size of that scope")
-	cmd.MarkFlagsMutuallyExclusive("data", "half", "speed")
+	cmd.MarkFlagsMutuallyExclusive("data", "speed")
+	cmd.MarkFlagsMutuallyExclusive("half", "speed")
 	return cmd
 }
 
@@ -48,14 +49,15 @@ func (b factsBench) run(ctx context.Context, a *app) error {
 	if b.sample < 0 || b.facts < 1 || b.facts > facts.MaxFacts {
 		return usagef("--sample must not be negative, and --facts must be between 1 and %d", facts.MaxFacts)
 	}
-	set, err := facts.BuiltIn(b.half)
-	if err != nil {
-		return usageError{err}
-	}
+	set, err := facts.BuiltIn()
 	if b.data != "" {
-		if set, err = facts.Load(b.data); err != nil {
-			return err
-		}
+		set, err = facts.Load(b.data)
+	}
+	if err != nil {
+		return err
+	}
+	if set, err = set.Half(b.half); err != nil {
+		return usageError{err}
 	}
 	dir, err := os.MkdirTemp("", "memstone-bench-")
 	if err != nil {

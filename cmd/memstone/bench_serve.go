@@ -22,6 +22,7 @@ func benchServeCommand(a *app) *cobra.Command {
 	}
 	cmd.Flags().IntVar(&o.Clients, "clients", 64, "how many, each sending its next request at once")
 	durationFlag(cmd, &o.Duration, "duration", "how long (default 5m)")
+	durationFlag(cmd, &o.TTL, "ttl", "let each write expire after this long, so that the store stops growing")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if o.Clients < 1 || o.Duration <= 0 {
 			return usagef("give at least one client and some time")

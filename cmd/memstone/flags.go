@@ -31,6 +31,18 @@ func durationFlag(cmd *cobra.Command, d *time.Duration, name, usage string) {
 	cmd.Flags().Var(parsed{"duration", func(s string) (err error) { *d, err = span.Duration(s); return err }}, name, usage)
 }
 
+func size(bytes *int64) parsed {
+	return parsed{"size", func(s string) error {
+		digits := strings.TrimRight(strings.ToUpper(s), "KMGIB ")
+		n, err := strconv.ParseInt(digits, 10, 33)
+		unit, known := map[string]int64{"": 1, "K": 1 << 10, "M": 1 << 20, "G": 1 << 30}[strings.Trim(strings.ToUpper(s)[len(digits):], "IB ")]
+		if *bytes = n * unit; err != nil || !known || n < 1 {
+			return usagef("write it as bytes, or as in 500K, 20M or 1G")
+		}
+		return nil
+	}}
+}
+
 func positive(s string) (int, error) {
 	n, err := strconv.Atoi(s)
 	if err != nil || n < 1 {

@@ -7,7 +7,6 @@ import (
 	"io"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -65,8 +64,8 @@ func ingestCommand(a *app) *cobra.Command {
 	f.BoolVar(&o.NoHeader, "no-header", false, "read the first row of CSV, TSV and XLSX tables as data")
 	f.StringVar(&o.passwordFile, "password-file", "", "a file of passwords for locked PDFs, one a line")
 	f.IntVar(&o.ChunkTokens, "chunk-tokens", 0, "the most tokens in a chunk (default 256)")
-	sizeFlag(cmd, &o.MaxFileSize, "max-size", "the largest file to read (default 256M)")
-	sizeFlag(cmd, &o.MaxUnpacked, "max-unpacked", "the most that a file may unpack to (default: 200 times its size, from 32M to 512M)")
+	f.Var(size(&o.MaxFileSize), "max-size", "the largest file to read (default 256M)")
+	f.Var(size(&o.MaxUnpacked), "max-unpacked", "the most that a file may unpack to (default: 200 times its size, from 32M to 512M)")
 	f.StringVar(&o.stdin.ID, "id", "", "the document that stdin replaces; its extension tells the format (default: made from the content)")
 	f.StringVar(&o.stdin.URL, "url", "", "where stdin came from, for citations")
 	completeWith(cmd, "source", "external", "agent", "user")
@@ -74,18 +73,6 @@ func ingestCommand(a *app) *cobra.Command {
 	completeWith(cmd, "decimal", "point", "comma")
 	cmd.MarkFlagsMutuallyExclusive("watch", "dry-run")
 	return cmd
-}
-
-func sizeFlag(cmd *cobra.Command, size *int64, name, usage string) {
-	cmd.Flags().Var(parsed{"size", func(s string) error {
-		digits := strings.TrimRight(strings.ToUpper(s), "KMGIB ")
-		n, err := strconv.ParseInt(digits, 10, 33)
-		unit, known := map[string]int64{"": 1, "K": 1 << 10, "M": 1 << 20, "G": 1 << 30}[strings.Trim(strings.ToUpper(s)[len(digits):], "IB ")]
-		if *size = n * unit; err != nil || !known || n < 1 {
-			return usagef("write it as bytes, or as in 500K, 20M or 1G")
-		}
-		return nil
-	}}, name, usage)
 }
 
 func (o ingestFlags) check(paths []string) error {

@@ -31,7 +31,8 @@ func (a *app) existing() engine.Options {
 func (a *app) creating() engine.Options {
 	return engine.Options{
 		Model: a.model, ModelsDir: a.modelsDir, Progress: a.downloadProgress(),
-		Warn: func(message string) { a.warnf("%s", message) },
+		Storage: storage.Options{MemoryBudget: a.memoryBudget},
+		Warn:    func(message string) { a.warnf("%s", message) },
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 // app is what every command shares: the global flags and the streams.
 type app struct {
 	store, scope, model, modelsDir string
+	memoryBudget                   int64
 	json                           bool
 	scopeGiven                     bool // by the flag or the environment
 
@@ -92,6 +93,7 @@ func (a *app) root() *cobra.Command {
 	f.StringVar(&a.scope, "scope", "", "the scope, such as acme/ana (MEMSTONE_SCOPE; default: default)")
 	f.StringVar(&a.model, "model", "", "a Hugging Face name, a folder, openai:NAME or none (MEMSTONE_MODEL; default: the store's own)")
 	f.StringVar(&a.modelsDir, "models-dir", "", "load models only from this folder, made by 'models pull --dir' (MEMSTONE_MODELS_DIR)")
+	f.Var(size(&a.memoryBudget), "memory-budget", "about how much memory the store's owner keeps, models aside (MEMSTONE_MEMORY_BUDGET; default 1G)")
 	f.BoolVar(&a.json, "json", false, "print one JSON value per result")
 	bench := group("bench", "Measure quality, speed and durability")
 	for _, suite := range benchmarks {
@@ -123,6 +125,11 @@ func (a *app) applyEnvironment(cmd *cobra.Command) error {
 	a.modelsDir = cmp.Or(a.modelsDir, os.Getenv("MEMSTONE_MODELS_DIR"))
 	a.scope = cmp.Or(a.scope, os.Getenv("MEMSTONE_SCOPE"))
 	a.scopeGiven, a.scope = a.scope != "", cmp.Or(a.scope, "default")
+	if budget := os.Getenv("MEMSTONE_MEMORY_BUDGET"); budget != "" && a.memoryBudget == 0 {
+		if err := size(&a.memoryBudget).set(budget); err != nil {
+			return usagef("MEMSTONE_MEMORY_BUDGET: %w", err)
+		}
+	}
 	return nil
 }
 

@@ -4,6 +4,8 @@ import (
 	"context"
 	"log/slog"
 	"net"
+	"os"
+	"runtime/debug"
 	"strconv"
 
 	"github.com/spf13/cobra"
@@ -13,6 +15,8 @@ import (
 )
 
 func init() { register(serveCommand) }
+
+const serverGCPercent = 40
 
 type listening struct {
 	URL   string `json:"url"`
@@ -42,6 +46,11 @@ func serveCommand(a *app) *cobra.Command {
 			return err
 		}
 		defer l.Close()
+		// The heap is mostly vectors and cached blocks, which cost the collector
+		// little, so it need not be left to double.
+		if os.Getenv("GOGC") == "" {
+			defer debug.SetGCPercent(debug.SetGCPercent(serverGCPercent))
+		}
 		o.Scope, o.Hosts, o.Logger = a.scope, append(o.Hosts, host), slog.New(slog.NewTextHandler(a.stderr, nil))
 		return a.withBoth(cmd.Context(), a.creating(), func(e *engine.Engine, _ *engine.Scope) error {
 			if err := a.announce(cmd.Context(), e, l.Addr().(*net.TCPAddr)); err != nil {
