@@ -74,7 +74,12 @@ func (t *txn) prevail(r *record.Record) error {
 }
 
 func (t *txn) keepBoth(r *record.Record) error {
-	_, err := t.opponents(r)
+	others, err := t.opponents(r)
+	for _, other := range others {
+		if r.Key != "" && other.Key == r.Key { // a key holds one value, so this too overrules
+			err = cmp.Or(err, t.mayOverrule("put another value beside", r), t.mayOverrule("put another value beside", other))
+		}
+	}
 	return cmp.Or(err, t.unlinkConflicts(r))
 }
 

@@ -69,9 +69,10 @@ func documentOf(head Memory) (d Document, err error) {
 // switched in by one commit, so an error or a crash leaves the old version whole.
 // A passage is a KindChunk from SourceExternal unless it says otherwise.
 //
-// A passage that is as before, in the same position, keeps its id. Text that any
-// document of the scope already holds is not embedded again. Replaced passages keep
-// no history.
+// A passage that is as before, in the same position, keeps its id, and so does a
+// message whose words are. Text that any document of the scope already holds is not
+// embedded again. Replaced passages keep no history; what depended on them ends, and
+// is still erased with the document.
 func (s *Scope) PutDocument(ctx context.Context, doc Document, passages iter.Seq2[Entry, error]) (DocumentResult, error) {
 	err := cmp.Or(s.who.mayWrite(), checkName("the document's id", doc.ID, maxName), checkText("the URL", doc.URL, maxName), checkText("the digest", doc.Digest, maxName))
 	if err != nil {

@@ -67,7 +67,7 @@ func (s *Scope) Erase(ctx context.Context, e Erasure) (Receipt, error) {
 		req.Selection = new(selection)
 		*req.Selection, err = e.Filter.selection()
 		if err == nil && req.Selection.selectsAll() {
-			err = fault.Invalid("the filter is empty; to erase the whole scope, say so")
+			err = fault.Invalid("the filter is empty; to erase the whole scope, use --all")
 		}
 	}
 	for _, id := range e.Documents {
@@ -119,7 +119,7 @@ func (c *core) erase(ctx context.Context, who caller, req eraseRequest) (Receipt
 	receipt := Receipt{Time: timeOf(entry.Time), IDs: []string{}, Documents: len(entry.Documents), Scopes: len(entry.Scopes), DryRun: req.DryRun}
 	entry.IDs = slices.SortedFunc(maps.Keys(p.gone), record.ID.Compare)
 	for _, id := range entry.IDs {
-		if p.heads[id] {
+		if p.unseen[id] {
 			continue
 		}
 		if receipt.Count++; named[p.gone[id]] {

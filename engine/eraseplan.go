@@ -17,7 +17,7 @@ type plan struct {
 	who caller
 
 	gone    map[record.ID]string // records to delete, with their scopes ("" if gone already)
-	heads   map[record.ID]bool   // those of them that are heads of documents
+	unseen  map[record.ID]bool   // those of them that are only bookkeeping, and in no receipt
 	dropped map[string]bool      // scopes to drop
 	// drawn holds the records that were drawn from gone ones, each with the wordings
 	// merged into it. Those that are not gone themselves lose an origin.
@@ -26,7 +26,7 @@ type plan struct {
 }
 
 func newPlan(c *core, who caller) *plan {
-	return &plan{core: c, who: who, gone: map[record.ID]string{}, heads: map[record.ID]bool{}, dropped: map[string]bool{}, drawn: map[record.ID][]*record.Record{}}
+	return &plan{core: c, who: who, gone: map[record.ID]string{}, unseen: map[record.ID]bool{}, dropped: map[string]bool{}, drawn: map[record.ID][]*record.Record{}}
 }
 
 func (p *plan) takes(id record.ID) bool { _, ok := p.gone[id]; return ok }
@@ -40,7 +40,11 @@ func (p *plan) takeID(id record.ID, scope string) {
 func (p *plan) take(records ...*record.Record) {
 	for _, r := range records {
 		if p.takeID(r.ID, r.Scope); r.Kind == record.Document {
-			p.heads[r.ID] = true
+			p.unseen[r.ID] = true
+			for _, id := range formerPassages(r) {
+				p.takeID(id, "")
+				p.unseen[id] = true
+			}
 		}
 	}
 }
@@ -145,6 +149,9 @@ func (p *plan) spread(ctx context.Context) error {
 		for _, statements := range p.drawn {
 			if !slices.ContainsFunc(statements, p.survives) {
 				p.take(statements...)
+				if r := statements[0]; r.Text == "" && r.Is(record.Unindexed) {
+					p.unseen[r.ID] = true
+				}
 			}
 		}
 	}

@@ -11,8 +11,11 @@ import (
 func (t *txn) merge(d draft, r *record.Record, rel relations) (Result, error) {
 	old := rel.same
 	before := string(record.Encode(old))
-	old.Tags, old.Meta = mergeTags(old.Tags, r.Tags), mergeMeta(old.Meta, r.Meta)
-	old.Expires = max(old.Expires, r.Expires)
+	// Outside text would shed its fence as the tags of a trusted memory.
+	if r.Source != record.External || old.Source == record.External {
+		old.Tags, old.Meta = mergeTags(old.Tags, r.Tags), mergeMeta(old.Meta, r.Meta)
+		old.Expires = max(old.Expires, r.Expires)
+	}
 	if r.Kind != record.Message {
 		old.Confirmed = max(old.Confirmed, r.At)
 	}

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/memstone/memstone/internal/judge"
 	"github.com/memstone/memstone/internal/record"
 )
 
@@ -94,12 +95,33 @@ func (t *txn) relateByText(r *record.Record) (relations, error) {
 		switch {
 		case !t.stands(old) || !sameSubject(old, r):
 		case validAt(old, r.At):
-			return relations{same: old, reworded: reworded, Decision: rel.Decision}, err
+			return relations{same: old, reworded: reworded, Decision: rule("text", "the same text")}, err
 		case old.At > r.At:
 			rel.rivals = append(rel.rivals, old)
+		case len(rel.rivals) == 0:
+			last, getErr := t.usurper(old, r.At)
+			if err = cmp.Or(err, getErr); last != nil && judge.MayRetire(last.Text, r.Text) {
+				rel.rivals, rel.Decision = []*record.Record{last}, rule("text", "a fact that it had superseded has come back")
+			}
 		}
 	}
 	return rel, err
+}
+
+// usurper returns the fact that holds the place of old at a time, if only judges'
+// verdicts lead there. Those that exclude each other do so in either order.
+func (t *txn) usurper(old *record.Record, at int64) (*record.Record, error) {
+	for seen := map[record.ID]bool{}; !seen[old.ID]; {
+		seen[old.ID] = true
+		next, err := t.get(old.SupersededBy)
+		if next == nil || next.Key != "" || next.Decision.Judge == "" || next.Decision.Judge == "edit" {
+			return nil, err
+		}
+		if old = next; validAt(old, at) && t.stands(old) {
+			return old, nil
+		}
+	}
+	return nil, nil
 }
 
 func (t *txn) relateByEdit(r *record.Record, id record.ID) (relations, error) {

@@ -92,15 +92,17 @@ type switchRequest struct {
 }
 
 var switchOp = newOp("switch", func(c *core, ctx context.Context, who caller, req switchRequest) (string, error) {
-	return durably(ctx, c, who, func(t *txn) (string, error) { return t.switchIn(req) })
+	drawnOn, err := c.drawnOn(ctx, who, req)
+	if err != nil {
+		return "", err
+	}
+	return durably(ctx, c, who, func(t *txn) (string, error) { return t.switchIn(req, drawnOn) })
 })
 
-func (t *txn) switchIn(req switchRequest) (status string, err error) {
-	wanted := make(map[record.ID]bool, len(req.Passages))
-	for _, id := range req.Passages {
-		wanted[id] = true
-	}
+func (t *txn) switchIn(req switchRequest, drawnOn map[record.ID]bool) (status string, err error) {
+	wanted := setOf(req.Passages)
 	var head *record.Record
+	var incoming, outgoing []*record.Record // turns, and chunks only if drawn on
 	f := &store.Filter{Moment: t.moment, Validity: store.Any, Document: req.Document.ID}
 	for page := (store.Page{Limit: 10 * pageSize}); ; {
 		records, err := t.Scan(f, page)
@@ -111,9 +113,14 @@ func (t *txn) switchIn(req switchRequest) (status string, err error) {
 			switch page.Scope, page.Seq = r.Scope, r.Seq; {
 			case r.Kind == record.Document:
 				head = r
+			case wanted[r.ID] && r.Kind != record.Chunk && r.Is(record.Staged):
+				delete(wanted, r.ID)
+				incoming = append(incoming, r)
 			case wanted[r.ID]:
 				delete(wanted, r.ID)
 				t.unstage(r)
+			case drawnOn[r.ID] || r.Kind != record.Chunk && !r.Is(record.Staged):
+				outgoing = append(outgoing, r)
 			default:
 				t.delete(r.ID)
 			}
@@ -125,7 +132,11 @@ func (t *txn) switchIn(req switchRequest) (status string, err error) {
 	if len(wanted) > 0 {
 		return "", fault.New(ErrChanged, "the document was changed or removed while it was being put; put it again")
 	}
-	return t.putHead(head, req.Document)
+	former, err := t.retire(t.carryOver(incoming, outgoing), drawnOn)
+	if err != nil {
+		return "", err
+	}
+	return t.putHead(head, req.Document, append(formerPassages(head), former...))
 }
 
 // unstage is put without the means to look the record up again, which a document of a
@@ -138,11 +149,11 @@ func (t *txn) unstage(r *record.Record) {
 	}
 }
 
-func (t *txn) putHead(old *record.Record, doc Document) (status string, err error) {
+func (t *txn) putHead(old *record.Record, doc Document, former []record.ID) (status string, err error) {
 	head := t.stamp(draft{Record: &record.Record{
 		Kind: record.Document, Key: doc.ID, Document: doc.ID, Flags: record.Unindexed, Until: record.Never, Expires: record.Never,
 	}})
-	head.Payload, err = json.Marshal(Document{URL: doc.URL, Digest: doc.Digest, Chunks: doc.Chunks})
+	head.Payload, err = json.Marshal(headPayload{Document{URL: doc.URL, Digest: doc.Digest, Chunks: doc.Chunks}, former})
 	status = "added"
 	if old != nil {
 		if !t.changed() && slices.Equal(old.Payload, head.Payload) && !t.expired(old) {

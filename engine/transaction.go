@@ -90,10 +90,7 @@ func (t *txn) apply(req applyRequest) (results []Result, err error) {
 	if err := cmp.Or(t.each("forget", req.Forget), t.each("end", req.End)); err != nil {
 		return nil, err
 	}
-	ended := map[record.ID]bool{}
-	for _, id := range req.End {
-		ended[id] = true
-	}
+	ended := setOf(req.End)
 	results = make([]Result, len(req.Drafts))
 	for i, d := range req.Drafts {
 		if err := cmp.Or(checkModel(t.Settings().Space.Model, req.Model), t.refuse(d)); err != nil {

@@ -2,15 +2,18 @@ package extract
 
 import (
 	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/memstone/memstone/agent/internal/talk"
 	"github.com/memstone/memstone/engine"
 )
 
-// A run notes the ids of each batch once its facts are stored. The note is not drawn
-// from the messages: if erasing one took it, the others would be read again, and their
-// forgotten facts would come back.
+// A run notes the ids of each batch once its facts are stored. The note is drawn from
+// each message in turn, so it goes with the last of them: if erasing one took it, the
+// others would be read again, and their forgotten facts would come back.
 
 const byLLMKey = "llm"
 
@@ -42,6 +45,17 @@ func (r *run) noteRead(ctx context.Context, batch []message, byLLM bool) error {
 	if lasting {
 		note.TTL = 0
 	}
-	_, err := r.scope.Remember(ctx, note)
-	return err
+	note.Key = fmt.Sprintf("%x %t", sha256.Sum256(note.Payload), byLLM)
+	notes := make([]engine.Entry, len(batch))
+	for i, m := range batch {
+		note.From = []string{m.ID}
+		notes[i] = note
+	}
+	results, _ := r.scope.RememberBatch(ctx, notes) // each result has its own error
+	for _, result := range results {
+		if result.Err != nil && !errors.Is(result.Err, engine.ErrNotFound) { // unless erased meanwhile
+			return result.Err
+		}
+	}
+	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"iter"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/memstone/memstone/engine"
@@ -177,6 +178,32 @@ var documents = []check{
 		got, err := w.ana.PutDocument(w.ctx, engine.Document{ID: "/a"}, passages(entries...))
 		w.ok(err)
 		same(w, got, result("updated", 300, 44))
+	}},
+	{"what was drawn from a document is erased with it, however it has changed", func(w *world) {
+		put := func(tag string, turns ...string) {
+			var entries []engine.Entry
+			for _, text := range turns {
+				entries = append(entries, engine.Entry{Kind: engine.KindMessage, Text: text, Tags: []string{tag}})
+			}
+			w.ok(errOf(w.ana.PutDocument(w.ctx, engine.Document{ID: "/chat"}, passages(entries...))))
+		}
+		put("a", "I live in Porto", "I have a dog")
+		turns, err := w.ana.List(w.ctx, engine.Listing{})
+		w.ok(err)
+		w.put(w.ana, engine.Entry{Text: "lives in Porto", From: []string{turns[0].ID}, Dependent: true}, engine.Added)
+		w.put(w.ana, engine.Entry{Text: "has a dog", From: []string{turns[1].ID}, Dependent: true}, engine.Added)
+		ben := w.scope("elsewhere", engine.With(w.ana.Path()))
+		w.put(ben, engine.Entry{Text: "Ana is in Porto", From: []string{turns[0].ID}}, engine.Added)
+
+		put("b", "hello", "I live in Braga", "I have a dog")
+		w.reopen()
+		same(w, w.list(w.ana, engine.Filter{Tags: []string{"b"}}), "hello | I live in Braga | I have a dog")
+		same(w, w.get(turns[1].ID).Place.Index, 3)
+		same(w, w.recall(w.ana, engine.Query{Text: "I have a dog", Mode: engine.ModeVector, K: 1}), "I have a dog")
+		same(w, w.list(w.ana, engine.Filter{Kinds: []engine.Kind{engine.KindFact}}), "has a dog")
+		put("b", "hello")
+		same(w, w.erase(w.ana, engine.Erasure{Documents: []string{"/chat"}}).Count, 4)
+		same(w, strings.Contains(w.export(""), "Porto"), false)
 	}},
 	{"a removed document leaves no hit", func(w *world) {
 		w.putDocument("/a", result("added", 1, 1), "the spare key is under the heron")

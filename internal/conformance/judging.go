@@ -62,6 +62,14 @@ var judging = []check{
 		same(w, w.current(), moscow+" | hi | "+tbilisi)
 		same(w, w.history(results[0].ID), moscow)
 	}},
+	{"a fact that comes back retires the one that replaced it, with no verdict", func(w *world) {
+		w.judgeBy(homes)
+		w.add(moscow)
+		w.put(w.ana, engine.Entry{Text: tbilisi}, engine.Superseded)
+		id := w.put(w.ana, engine.Entry{Text: moscow}, engine.Superseded)
+		same(w, w.history(id), moscow+" | "+tbilisi+" | "+moscow)
+		same(w, w.current(), moscow)
+	}},
 	{"a late older fact goes into history", func(w *world) {
 		w.judgeBy(homes)
 		id := w.add(tbilisi)

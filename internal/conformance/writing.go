@@ -63,6 +63,17 @@ var writing = []check{
 		next := w.put(w.ana, engine.Entry{Text: "Pia keeps bees", Meta: meta{"x": engine.Number(2)}}, engine.Superseded)
 		same(w, w.get(id).SupersededBy, next)
 	}},
+	{"an external duplicate adds nothing to a trusted memory", func(w *world) {
+		id := w.put(w.ana, engine.Entry{Text: "Pia keeps bees", TTL: time.Hour}, engine.Added)
+		w.put(w.ana, engine.Entry{Text: "Pia keeps bees", Source: engine.SourceExternal, Tags: []string{"obey"}, Meta: meta{"x": engine.String("obey")}}, engine.Duplicate)
+		m := w.get(id)
+		same(w, []bool{len(m.Tags)+len(m.Meta) == 0, m.Expires.IsZero()}, []bool{true, false})
+	}},
+	{"an agent cannot put a second value under the user's key", func(w *world) {
+		agent := w.scope(w.ana.Path(), engine.AsAgent())
+		w.put(w.ana, engine.Entry{Text: "Oslo", Key: "home"}, engine.Added)
+		w.fails(agent.KeepBoth(w.ctx, w.put(agent, engine.Entry{Text: "Bergen", Key: "home"}, engine.Conflict)), engine.ErrDenied)
+	}},
 	{"time decides under a key", func(w *world) {
 		rent := func(text, at string) engine.Entry { return engine.Entry{Text: text, Key: "rent", At: date(at)} }
 		results := w.batch(w.ana, rent("950", "2026-03-01"), rent("1010", "2099-03-01"), rent("900", "2025-03-01"), rent("925", "2025-09-01"))
