@@ -90,7 +90,7 @@ func (m *manifest) layOut(facts []engine.Memory) (files map[string]string, index
 			b.WriteString(itemOf(f).String())
 			m.Facts[f.ID] = &listed{
 				ID: f.ID, Version: f.Version, Lines: []string{digest(itemOf(f).text)},
-				Key: f.Key, At: f.At, Until: f.Until, Source: f.Source, Tags: f.Tags, Meta: f.Meta, Pinned: f.Pinned,
+				Key: f.Key, At: f.At, Until: f.Until, Expires: f.Expires, Source: f.Source, Tags: f.Tags, Meta: f.Meta, Pinned: f.Pinned,
 			}
 		}
 		files[name] = b.String()

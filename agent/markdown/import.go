@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/memstone/memstone/engine"
 )
@@ -285,6 +286,11 @@ func (im *importer) copyAll(ctx context.Context, ids []string, known map[string]
 		}
 		shown := append(edits, known[id]...)[0]
 		e := engine.Entry{Text: l.textOf(shown), Key: l.Key, At: l.At, Until: l.Until, Source: l.Source, Tags: l.Tags, Meta: l.Meta, Pin: l.Pinned}
+		if !l.Expires.IsZero() {
+			if e.TTL = time.Until(l.Expires); e.TTL <= 0 {
+				continue
+			}
+		}
 		if !im.failed(shown.place, e.Validate()) {
 			entries = append(entries, e)
 		}

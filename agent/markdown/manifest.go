@@ -59,13 +59,14 @@ type listed struct {
 	Indexed bool `json:"indexed,omitempty"`
 
 	// These carry over to a store that does not have the fact.
-	Key    string                  `json:"key,omitempty"`
-	At     time.Time               `json:"at,omitzero"`
-	Until  time.Time               `json:"until,omitzero"`
-	Source engine.Source           `json:"source,omitempty"`
-	Tags   []string                `json:"tags,omitempty"`
-	Meta   map[string]engine.Value `json:"meta,omitempty"`
-	Pinned bool                    `json:"pinned,omitempty"`
+	Key     string                  `json:"key,omitempty"`
+	At      time.Time               `json:"at,omitzero"`
+	Until   time.Time               `json:"until,omitzero"`
+	Expires time.Time               `json:"expires,omitzero"`
+	Source  engine.Source           `json:"source,omitempty"`
+	Tags    []string                `json:"tags,omitempty"`
+	Meta    map[string]engine.Value `json:"meta,omitempty"`
+	Pinned  bool                    `json:"pinned,omitempty"`
 }
 
 // digest ignores what editors change unasked: spacing, line ends, wrapping and the

@@ -115,11 +115,14 @@ func decode[A any](schema *jsonschema.Resolved, arguments json.RawMessage, args 
 	maps.Copy(given, fields)
 	maps.DeleteFunc(given, func(_ string, v any) bool { return v == nil })
 	if err := schema.Validate(given); err != nil {
-		return errors.New(strings.NewReplacer("validating root: ", "", "validating /properties/", "", "/properties/", ".").Replace(err.Error()))
+		return errors.New(plainly.Replace(err.Error()))
 	}
 	plain, err := json.Marshal(given) // which also turns 5.0 into 5
 	return cmp.Or(err, json.Unmarshal(plain, args))
 }
+
+// plainly drops the validator's paths, and the fractions that it makes of whole numbers.
+var plainly = strings.NewReplacer("validating root: ", "", "validating /properties/", "", "/properties/", ".", "/1 is ", " is ", ".000000", "")
 
 // usage writes a schema in a line, as {text: string, tags?: [string]}.
 func usage(s *jsonschema.Schema) string {

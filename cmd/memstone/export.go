@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -52,6 +53,11 @@ func exportCommand(a *app) *cobra.Command {
 			write := func(w io.Writer) error { return e.Export(ctx, w, root) }
 			if *out == "" || *out == "-" {
 				return write(a.stdout)
+			}
+			if scopes, err := e.Scopes(ctx, root); err != nil {
+				return err
+			} else if info, err := os.Stat(*out); len(scopes) == 0 && err == nil && info.Size() > 0 {
+				return fmt.Errorf("there is nothing to export, so %s was not overwritten; check --scope", *out)
 			}
 			return replaceFile(*out, write)
 		})

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -38,7 +39,12 @@ func importCommand(a *app) *cobra.Command {
 					return err
 				}
 				defer unpacked.Close()
-				return a.withEngine(cmd.Context(), a.creating(), func(e *engine.Engine) error { return a.importLines(cmd.Context(), e, unpacked) })
+				ctx, buffered := cmd.Context(), bufio.NewReader(unpacked)
+				// The engine checks this too, but only once a store has been made for it.
+				if head, err := buffered.Peek(buffered.Size()); (err == nil || errors.Is(err, io.EOF)) && !bytes.Contains(head, []byte(`"memstone_export"`)) {
+					return fmt.Errorf("%s is not a memstone export: it does not start with the header; for plain JSON Lines use `memstone remember --batch`", args[0])
+				}
+				return a.withEngine(ctx, a.creating(), func(e *engine.Engine) error { return a.importLines(ctx, e, buffered) })
 			})
 		},
 	}

@@ -128,6 +128,8 @@ func (l *ingestLog) describeResult(r ingest.Result) string {
 		return ""
 	case r.Status == ingest.Skipped:
 		return fmt.Sprintf("%-9s %s (%s)", r.Status, r.ID, r.Reason)
+	case l.flags.dryRun && r.Status != ingest.Unchanged:
+		return fmt.Sprintf("would be %s %s (%s)", r.Status, r.ID, plural(r.Chunks, "chunk", "chunks"))
 	}
 	return fmt.Sprintf("%-9s %s (%s)", r.Status, r.ID, plural(r.Chunks, "chunk", "chunks"))
 }

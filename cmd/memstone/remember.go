@@ -56,6 +56,9 @@ func rememberCommand(a *app) *cobra.Command {
 		adjust = append(adjust, add(a, cmd))
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if err := (engine.Entry{Text: "-", Source: e.Source}).Validate(); err != nil {
+			return usageError{err}
+		}
 		ctx, o := cmd.Context(), a.creating()
 		o.DisableJudge, o.MustExist = noJudge, dryRun
 		for _, apply := range adjust {

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"runtime/debug"
+	"strings"
 
 	"github.com/spf13/cobra"
 )
@@ -123,6 +124,7 @@ func (a *app) applyEnvironment(cmd *cobra.Command) error {
 	a.store = cmp.Or(a.store, os.Getenv("MEMSTONE_STORE"))
 	a.model = cmp.Or(a.model, os.Getenv("MEMSTONE_MODEL"))
 	a.modelsDir = cmp.Or(a.modelsDir, os.Getenv("MEMSTONE_MODELS_DIR"))
+	a.store, a.modelsDir = inHome(a.store), inHome(a.modelsDir)
 	a.scope = cmp.Or(a.scope, os.Getenv("MEMSTONE_SCOPE"))
 	a.scopeGiven, a.scope = a.scope != "", cmp.Or(a.scope, "default")
 	if budget := os.Getenv("MEMSTONE_MEMORY_BUDGET"); budget != "" && a.memoryBudget == 0 {
@@ -131,6 +133,15 @@ func (a *app) applyEnvironment(cmd *cobra.Command) error {
 		}
 	}
 	return nil
+}
+
+// inHome expands a leading ~, which an editor's settings pass on as it is.
+func inHome(path string) string {
+	home, err := os.UserHomeDir()
+	if rest, ok := strings.CutPrefix(path, "~"); ok && err == nil && (rest == "" || os.IsPathSeparator(rest[0])) {
+		return home + rest
+	}
+	return path
 }
 
 func version() string {

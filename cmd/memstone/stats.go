@@ -47,7 +47,11 @@ func (r statsReport) describe() string {
 		text += fmt.Sprintf("         a move to %s is unfinished; `memstone reembed` resumes it\n", r.MovingTo)
 	}
 	text += fmt.Sprintf("store    %s in %s, %.1f MB\n", plural(r.Records, "record", "records"), plural(r.Scopes, "scope", "scopes"), float64(r.Bytes)/1e6)
-	return text + fmt.Sprintf("scope    %s: %s%s\ncurrent %s", r.Scope, plural(r.Memories.Total, "memory", "memories"), listCounts(r.Memories.ByStatus), listCounts(r.Memories.ByKind))
+	text += fmt.Sprintf("scope    %s: %s%s", r.Scope, plural(r.Memories.Total, "memory", "memories"), listCounts(r.Memories.ByStatus))
+	if len(r.Memories.ByKind) > 0 {
+		text += "\ncurrent " + listCounts(r.Memories.ByKind)
+	}
+	return text
 }
 
 func listCounts[K ~string](counts map[K]int) (text string) {

@@ -5,7 +5,6 @@ package lines
 import (
 	"bufio"
 	"bytes"
-	"encoding/json"
 	"errors"
 	"io"
 	"iter"
@@ -85,13 +84,8 @@ func Decode[T any](l Line, v *T) error {
 	case !bytes.HasPrefix(l.data, []byte("{")):
 		return fault.Invalid("line %d is not a JSON object", l.Number)
 	}
-	in := json.NewDecoder(bytes.NewReader(l.data))
-	in.DisallowUnknownFields()
-	if err := in.Decode(v); err != nil {
+	if err := DecodeObject(l.data, v); err != nil {
 		return fault.Invalid("line %d: %v", l.Number, err)
-	}
-	if in.InputOffset() != int64(len(l.data)) {
-		return fault.Invalid("line %d holds more than one JSON value", l.Number)
 	}
 	return nil
 }

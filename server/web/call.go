@@ -4,17 +4,18 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"io"
 	"net/http"
 	"net/url"
 	"reflect"
 	"slices"
 	"strconv"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/memstone/memstone/engine"
 	"github.com/memstone/memstone/internal/fault"
+	"github.com/memstone/memstone/internal/lines"
 )
 
 // call is an admitted request.
@@ -156,13 +157,12 @@ func decodeBody[T any](body io.Reader, v *T) error {
 	if !utf8.Valid(data) {
 		return fault.Invalid("the body is not valid UTF-8")
 	}
-	in := json.NewDecoder(bytes.NewReader(data))
-	in.DisallowUnknownFields()
-	if err := in.Decode(v); err != nil {
-		return fault.Invalid("the body is not what this route takes (a scope goes in the URL, as ?scope=); see /openapi.json: %v", err)
-	}
-	if in.InputOffset() != int64(len(data)) {
-		return fault.Invalid("the body holds more than one JSON value")
+	if err := lines.DecodeObject(data, v); err != nil {
+		advice := "see /openapi.json"
+		if strings.Contains(err.Error(), `"scope"`) {
+			advice = "a scope goes in the URL, as ?scope="
+		}
+		return fault.Invalid("the body is not what this route takes: %v; %s", err, advice)
 	}
 	return nil
 }

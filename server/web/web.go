@@ -14,6 +14,8 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"path"
+	"strings"
 	"time"
 
 	"github.com/memstone/memstone/engine"
@@ -57,6 +59,7 @@ func NewHandler(e *engine.Engine, o Options) http.Handler {
 	for _, r := range routes {
 		mux.Handle(r.method+" "+r.path, s.guarded(r.access, r.serve))
 	}
+	mux.HandleFunc("/v1/", noRoute)
 	mux.Handle("/mcp", s.guarded(reads, serveMCP))
 	mux.Handle("GET /metrics", s.guarded(administers, s.metrics.serve))
 	mux.HandleFunc("GET /healthz", s.health)
@@ -87,6 +90,20 @@ func Serve(ctx context.Context, l net.Listener, e *engine.Engine, o Options) err
 		return err
 	}
 	return srv.Close()
+}
+
+// noRoute answers in JSON where the mux would in plain text.
+func noRoute(w http.ResponseWriter, r *http.Request) {
+	for _, known := range routes {
+		if ok, _ := path.Match(strings.ReplaceAll(known.path, "{id}", "*"), r.URL.Path); ok {
+			w.Header().Add("Allow", known.method)
+		}
+	}
+	if allowed := w.Header().Values("Allow"); len(allowed) > 0 {
+		writeJSON(w, http.StatusMethodNotAllowed, failure{"this route takes " + strings.Join(allowed, " or "), "invalid"})
+		return
+	}
+	writeJSON(w, http.StatusNotFound, failure{"there is no such route; see /openapi.json", "not_found"})
 }
 
 // health needs no token, so it says nothing but whether the store answers.
