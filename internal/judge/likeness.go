@@ -15,14 +15,14 @@ const (
 	reworded  likeness = iota // nothing to go on
 	respelled                 // the same letters, digits and signs in the same order
 	suspect                   // one word changed, or much added
-	shuffled                  // a long sentence's words in another order
-	distinct                  // another name or sign, or two words that trade places
+	shuffled                  // the same words in an order that may change their roles
+	distinct                  // another name or sign, or two words swapped
 )
 
 func compare(p Pair) likeness {
 	older, newer := spoken(split(p.Old)), spoken(split(p.New))
 	a, b := contentStems(older), contentStems(newer)
-	common := shared(a, b)
+	common, onlyOld, onlyNew := shared(a, b), ownNames(older, newer), ownNames(newer, older)
 	switch {
 	case letters(older) == letters(newer):
 		if slices.Equal(signPattern.FindAllString(p.Old, -1), signPattern.FindAllString(p.New, -1)) {
@@ -31,11 +31,11 @@ func compare(p Pair) likeness {
 		return distinct
 	case cyrillic(p.Old) != cyrillic(p.New):
 		return reworded
-	case lacksName(older, newer) || lacksName(newer, older) || tradePlaces(older, newer):
+	case namesDiffer(onlyOld, onlyNew) || swapped(older, newer):
 		return distinct
-	case common >= 5 && overlap(a, b) >= 0.7 && !sameOrder(older, newer):
+	case tradePlaces(older, newer) || common >= 5 && overlap(a, b) >= 0.7 && !sameOrder(older, newer):
 		return shuffled
-	case oneWordApart(older, newer) || len(b) > len(a)+1 && common == len(a):
+	case len(onlyOld)+len(onlyNew) > 0 || oneWordApart(older, newer) || len(b) > len(a)+1 && common == len(a):
 		return suspect
 	}
 	return reworded
@@ -57,17 +57,26 @@ func letters(words []word) string {
 	return b.String()
 }
 
-// lacksName reports whether a has a name that b has in no form. Stemmers miss
+// ownNames returns the names that a has and b has in no form. Stemmers miss
 // the cases of Russian names, so the last letter of a stem may differ.
-func lacksName(a, b []word) bool {
+func ownNames(a, b []word) []word {
 	text := letters(b)
-	return slices.ContainsFunc(a, func(w word) bool {
+	return slices.DeleteFunc(slices.Clone(a), func(w word) bool {
 		stem := []rune(w.stem)
 		if cyrillic(w.stem) && len(stem) > 3 {
 			stem = stem[:len(stem)-1]
 		}
-		return w.name() && !strings.Contains(text, string(stem)) && !slices.ContainsFunc(b, func(v word) bool { return v.stem == w.stem })
+		return !w.name() || strings.Contains(text, string(stem)) || slices.ContainsFunc(b, func(v word) bool {
+			return v.stem == w.stem || shortDates[v.text] && strings.HasPrefix(w.text, v.text)
+		})
 	})
+}
+
+var shortDates = setOf("jan feb mar apr jun jul aug sep sept oct nov dec mon tue wed thu fri sat sun")
+
+// namesDiffer lets an abbreviation on one side pass, since the other may spell it out.
+func namesDiffer(a, b []word) bool {
+	return len(a) > 0 && len(b) > 0 || slices.ContainsFunc(slices.Concat(a, b), func(w word) bool { return !w.initials })
 }
 
 // oneWordApart counts a short phrase as a word, as in "close to" and "far from".
@@ -106,6 +115,32 @@ func sameOrder(a, b []word) bool {
 // Words on either side of these can trade places and mean the same.
 var commuting = setOf("and or nor is are и или это")
 
+// swapped reports whether two words stand exactly where the other stood. In Russian
+// that changes their roles only after a preposition, or if their endings change.
+func swapped(a, b []word) bool {
+	found := places(a, b)
+	for n, x := range found {
+		for _, y := range found[n+1:] {
+			if x[1] < y[1] || y[0]-x[0] <= 2 && (y[0]-x[0] == 1 || commuting[a[x[0]+1].text]) {
+				continue
+			}
+			takes := func(from, to int) bool {
+				return stemAt(a, from-1) == stemAt(b, to-1) && stemAt(a, from+1) == stemAt(b, to+1)
+			}
+			fronted := cyrillic(a[x[0]].text) && a[x[0]].text == b[x[1]].text && a[y[0]].text == b[y[1]].text &&
+				a[y[0]-1].content() && (x[0] == 0 || a[x[0]-1].content())
+			if takes(x[0], y[1]) && takes(y[0], x[1]) && !fronted && passive(a[x[0]:y[0]]) == passive(b[y[1]:x[1]]) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func passive(between []word) bool {
+	return slices.ContainsFunc(between, func(w word) bool { return w.text == "by" })
+}
+
 // tradePlaces reports whether two words have each moved into the other's
 // context, as in "from Oslo to Lima" and "from Lima to Oslo".
 func tradePlaces(a, b []word) bool {
@@ -129,6 +164,9 @@ func tradePlaces(a, b []word) bool {
 func stemAt(words []word, i int) string {
 	if i < 0 || i >= len(words) {
 		return ""
+	}
+	if stem := []rune(words[i].stem); cyrillic(words[i].stem) {
+		return string(stem[:min(len(stem), 4)]) // a verb agrees with its new subject
 	}
 	return words[i].stem
 }

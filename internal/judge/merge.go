@@ -11,9 +11,12 @@ import (
 // MayMerge reports whether two facts can be duplicates at all: they must have
 // the same numbers, identifiers and signs. It binds every judge.
 func MayMerge(older, newer string) bool {
-	return sameNumbers(older, newer) && sameScale(older, newer) &&
-		maps.Equal(identifiers(older), identifiers(newer)) &&
-		agree(currencyPattern, older, newer) && agree(operatorPattern, older, newer)
+	return agree(currencyPattern, older, newer) && agree(operatorPattern, older, newer) && maps.Equal(signedNames(older), signedNames(newer)) &&
+		(sameFigures(older, newer) || sameFigures(inPlainUnits(older), inPlainUnits(newer)))
+}
+
+func sameFigures(a, b string) bool {
+	return sameNumbers(a, b) && sameScale(a, b) && maps.Equal(identifiers(a), identifiers(b))
 }
 
 var (
@@ -21,7 +24,7 @@ var (
 	signedPattern   = regexp.MustCompile(`(\pL+[+#]+|\b[A-Z]{1,2}-)(?:$|[\s.,;)])`)
 	currencyPattern = regexp.MustCompile(`[\p{Sc}%]`)
 	operatorPattern = regexp.MustCompile(`[<>!]=|[<>≤≥≠]`)
-	scalePattern    = regexp.MustCompile(`(?i)(thousand|тыс)|(million|миллион|млн)|(billion|миллиард|млрд)`)
+	scalePattern    = regexp.MustCompile(`(?i)(thousand|тыс|\d[kк](?:\PL|$))|(million|миллион|млн)|(billion|миллиард|млрд)`)
 )
 
 func identifiers(text string) map[string]bool {
@@ -31,6 +34,11 @@ func identifiers(text string) map[string]bool {
 			set[term] = true
 		}
 	}
+	return set
+}
+
+func signedNames(text string) map[string]bool {
+	set := map[string]bool{}
 	for _, m := range signedPattern.FindAllStringSubmatch(text, -1) {
 		set[strings.ToLower(m[1])] = true
 	}

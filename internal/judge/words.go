@@ -11,10 +11,11 @@ import (
 
 // word is a word of a fact, or a mark that can end a clause.
 type word struct {
-	text    string // in lower case
-	stem    string // empty for a mark
-	capital bool
-	opens   bool // it starts a sentence, so its capital says nothing
+	text     string // in lower case
+	stem     string // empty for a mark
+	capital  bool
+	initials bool // it is all capitals
+	opens    bool // it starts a sentence, so its capital says nothing
 }
 
 func (w word) content() bool { return w.stem != "" && !terms.IsStop(w.stem) }
@@ -29,7 +30,7 @@ func split(text string) []word {
 	opens := true
 	for _, token := range wordPattern.FindAllString(text, -1) {
 		first, _ := utf8.DecodeRuneInString(token)
-		w := word{text: strings.ToLower(token), capital: unicode.IsUpper(first), opens: opens}
+		w := word{text: strings.ToLower(token), capital: unicode.IsUpper(first), initials: len(token) > utf8.RuneLen(first) && token == strings.ToUpper(token), opens: opens}
 		w.text = respell.Replace(w.text)
 		switch {
 		case strings.ContainsRune(".!?\n。", first):

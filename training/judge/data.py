@@ -60,6 +60,23 @@ def line_pair(block, line, rng, draw):
     return Pair(first, second, line.label, line.kind)
 
 
+def after_change(block, line, rng, draw):
+    """A change is the older fact, and the first state comes back or a further change follows."""
+    state = draw.fill(rng.choice([block.old, rng.choice(wordings(block))]))
+    change = draw.fill(line.text)
+    if "<v2" in line.text and rng.random() < 0.35:
+        draw.chosen.pop(("v", "2"), None)
+        state = draw.fill(line.text)
+    return Pair(change, state, "S", line.kind)
+
+
+def can_be_undone(line):
+    """Whether the line states how things now are, and is not only an event that stays true."""
+    if line.label != "S":
+        return False
+    return line.kind == "negation" or line.kind == "reworded" and "<v2" in line.text or bool(re.search("no longer|any ?more|больше не", line.text))
+
+
 def alike(a, b):
     """Whether two facts differ by a value alone, with no word such as "now" that orders them."""
     x, y = a.split(), b.split()
@@ -160,12 +177,16 @@ def sources():
     for block in written:
         for line in block.lines:
             add(block, line.text, 2 if line.kind in SCARCE else 1, line_pair, line)
+            if can_be_undone(line):
+                add(block, "after " + line.text, 0.5, after_change, line)
     for text in re.findall(r"(?m)^[^#\n].*", (HERE / "sentences.txt").read_text(encoding="utf-8")):
         add(Block("sentences.txt", text, []), "", 3, sentence_pair)
     frames = list(read_blocks("frames"))
     for block in frames:
         for line in block.lines:
             add(block, line.kind + line.text, (4 if line.text == "*" else 1.5) * (3 if "contrasts" in block.file else 1), line_pair, line)
+            if can_be_undone(line):
+                add(block, "after " + line.text, 8, after_change, line)
         if has_subject(block.old):
             add(block, "other subject", 3, other_subject)
         if subject_slot(block):
