@@ -156,10 +156,14 @@ func (k *ranker) ownSignals() {
 			k.setMeaning(c, c.similarity)
 		}
 		s[words], s[length] = q.scale(float64(c.BM25)), 1
-		if c.isTurn() {
+		switch {
+		case c.isTurn():
 			// BM25 marks long texts down, and it is the long turns that hold facts.
 			s[words] = q.scale(q.weight(c.Matched))
 			s[length] = min(1, math.Log1p(float64(c.Length)/8)/math.Log1p(fullTurn/8))
+		case c.isPassage():
+			// Holding more of the terms counts for more than repeating a few (BM25+).
+			s[words] = 0.6 * (s[words] + q.scale(q.weight(c.Matched)))
 		}
 		s[identifier] = q.exactness(c.Matched)
 		s[speaker] = k.speakerSignal(c)
