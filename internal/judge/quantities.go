@@ -30,8 +30,9 @@ var (
 		converts(`[ -]weeks?| недел\pL+`, 7, " days"),
 		converts(`[ -]years?| года?| лет`, 12, " months"),
 	}
-	fractions = strings.NewReplacer("half an hour", "30 minutes", "полчаса", "30 minutes", "получаса", "30 minutes",
-		"полтора часа", "90 minutes", "half a year", "6 months", "полгода", "6 months", "a fortnight", "14 days")
+	phrases = strings.NewReplacer("half an hour", "30 minutes", "полчаса", "30 minutes", "получаса", "30 minutes",
+		"полтора часа", "90 minutes", "half a year", "6 months", "полгода", "6 months", "a fortnight", "14 days",
+		" noon", " 12", " midday", " 12", " полдень", " 12", " полудня", " 12")
 	timeOfDay = regexp.MustCompile(`\b(1[01]|0?[1-9])(:\d\d)?(?: час\pL*)? ?(?:(p\.?m\b|вечера)|a\.?m\b|утра|ночи)`)
 	// The ending of an ordinal makes it look like an identifier.
 	ordinal  = regexp.MustCompile(`\b(\d+)(?:(?:st|nd|rd|th)\b|-(?:[оыиае]?[йяемю]|го|му))`)
@@ -41,7 +42,7 @@ var (
 // inPlainUnits rewrites a text's quantities in one way. The result is only for
 // comparing numbers.
 func inPlainUnits(text string) string {
-	text = grouped.ReplaceAllStringFunc(fractions.Replace(strings.ToLower(text)), ungroup.Replace)
+	text = grouped.ReplaceAllStringFunc(phrases.Replace(strings.ToLower(text)), ungroup.Replace)
 	text = ordinal.ReplaceAllString(wordRuns.ReplaceAllStringFunc(text, inDigits), "$1")
 	text = timeOfDay.ReplaceAllStringFunc(text, func(found string) string {
 		m := timeOfDay.FindStringSubmatch(found)
@@ -70,7 +71,7 @@ func inDigits(run string) string {
 	words, changed := split(run), false
 	for i := 0; i < len(words); {
 		value, length := spelled(words[i:])
-		if length == 0 {
+		if length == 0 || words[i].text == "раз" { // "раз в год" counts nothing
 			out, i = append(out, words[i].text), i+1
 			continue
 		}
