@@ -6,21 +6,24 @@ import (
 )
 
 // The thresholds belong to one adapter, run in int8. They were set on the
-// tuning half of the pairs in benchmarks/facts, and the two strictest for
-// duplicates on samples of PAWS and Breaking NLI.
+// tuning halves of the pairs in benchmarks/facts, on samples of PAWS and
+// Breaking NLI, and on the first five LoCoMo conversations.
 const (
-	supersedeAt = 0.80
+	supersedeAt = 0.88
 	unsureAt    = 0.10
-	// Long remarks on one topic fool the model. A fact with this many content
-	// words of its own is never merged away, and if both facts have so many,
-	// the stricter thresholds apply.
-	manyWords        = 5
+	// Long remarks on one topic fool the model, so facts that each have many
+	// content words of their own meet stricter thresholds.
+	manyEach         = 4
 	looseSupersedeAt = 0.95
 	looseUnsureAt    = 0.60
+	manyBetween      = 6
+	looseDuplicateAt = 0.90
+	// A fact with this many more content words than the older one is never merged away.
+	muchFuller = 3
 )
 
 // duplicateAt has no entry for facts that the model may not merge.
-var duplicateAt = map[likeness]float64{reworded: 0.55, suspect: 0.90, shuffled: 0.96}
+var duplicateAt = map[likeness]float64{reworded: 0.60, suspect: 0.93, shuffled: 0.95}
 
 var reasons = map[int]string{
 	rowChanged:  "the newer fact gives another value for the same thing",
@@ -34,13 +37,16 @@ func decide(p Pair, r reading) Verdict {
 	bar, open := duplicateAt[like]
 	oldOnly, newOnly := unmatched(p)
 	retire, doubt := supersedeAt, unsureAt
-	if min(oldOnly, newOnly) >= manyWords {
+	if min(oldOnly, newOnly) >= manyEach {
 		retire, doubt = looseSupersedeAt, looseUnsureAt
+	}
+	if oldOnly+newOnly >= manyBetween {
+		bar = max(bar, looseDuplicateAt)
 	}
 	switch {
 	case mayMerge && like == respelled:
 		return Verdict{Duplicate, 1, "the facts differ only in punctuation, spacing or case"}
-	case mayMerge && open && newOnly < manyWords && r.duplicate >= bar:
+	case mayMerge && open && newOnly-oldOnly < muchFuller && r.duplicate >= bar:
 		return Verdict{Duplicate, r.duplicate, "the facts say the same in other words"}
 	case r.supersede >= retire && !MayRetire(p.Old, p.New):
 		return Verdict{Unsure, r.supersede, "the older fact makes several claims, and the newer one replaces only some"}

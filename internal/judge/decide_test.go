@@ -25,6 +25,7 @@ func TestRulesOverruleTheModel(t *testing.T) {
 		{"Run it with -v", "Run it with v", same, Keep},
 		{"Pia loves her bees", "Pia enjoys tending hives on quiet summer evenings", same, Keep},
 		{"Pia paints small harbour scenes in oil", "Pia sold a picture at the village craft fair", reading{supersede: supersedeAt}, Unsure},
+		{"Pia values quiet family evenings", "Pia finds that art brings her peace", likely, Keep},
 		{"The coat is red", "The coat is crimson", likely, Keep},
 		{"The coat is red", "The coat is crimson", same, Duplicate},
 		{"I speak Czech and Welsh", "I speak Welsh and Czech", same, Duplicate},
