@@ -3,6 +3,7 @@ package dense
 import (
 	"math"
 	"math/bits"
+	"slices"
 	"sync/atomic"
 )
 
@@ -27,29 +28,48 @@ func (w *walker) gather(id uint32) {
 
 // scanSlots is scanIDs in the order of memory, which is not that of the ids once
 // a graph has been saved. It can miss an id that is being replaced.
-func (w *walker) scanSlots(sparse bool) {
-	x := w.x
-	var chosen []uint64
-	if sparse {
-		w.visited.reset(len(x.owner))
-		windows := x.vectors.Load() != x.ids.Load() // else next is not worth its cache misses
-		for id := range w.allow.All() {
-			for slot := x.first(id); slot != none; slot = x.next[slot] {
-				if w.visited.add(slot); !windows {
-					break
-				}
-			}
-		}
-		chosen = w.visited.words
-	}
-	w.scan(len(x.owner), chosen, sparse, func(slot uint32) {
-		if slot >= uint32(len(x.owner)) {
+func (w *walker) scanSlots() {
+	w.scan(len(w.x.owner), nil, false, func(slot uint32) {
+		if slot >= uint32(len(w.x.owner)) {
 			return
 		}
-		if id := atomic.LoadUint32(&x.owner[slot]); w.admits(id) {
+		if id := atomic.LoadUint32(&w.x.owner[slot]); w.admits(id) {
 			w.slots, w.ids = append(w.slots, slot), append(w.ids, id)
 		}
 	})
+}
+
+// scanSparse is scanSlots for a filter that admits few ids. It looks up the
+// owners of the good slots alone.
+func (w *walker) scanSparse() {
+	x := w.x
+	w.chosen = sized(w.chosen, len(x.owner)>>6+1)
+	clear(w.chosen)
+	windows := x.vectors.Load() != x.ids.Load() // else next is not worth its cache misses
+	for id := range w.allow.All() {
+		for slot := x.first(id); slot != none; slot = x.next[slot] {
+			if w.chosen[slot>>6] |= 1 << (slot & 63); !windows {
+				break
+			}
+		}
+	}
+	slots := w.slots[:0]
+	for i, word := range w.chosen {
+		for ; word != 0; word &= word - 1 {
+			slots = append(slots, uint32(i<<6+bits.TrailingZeros64(word)))
+		}
+	}
+	for batch := range slices.Chunk(slots, scanBatch) {
+		for i, score := range w.score(batch) {
+			if score < w.floor-w.margin {
+				continue
+			}
+			if id := atomic.LoadUint32(&x.owner[batch[i]]); w.admits(id) {
+				w.keep(id, score)
+			}
+		}
+	}
+	w.slots = slots
 }
 
 // scan calls queue for the numbers below n, or only for those in chosen, and

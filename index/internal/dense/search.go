@@ -46,10 +46,13 @@ func (w *walker) searchGraph(dst []match.Hit, k, matches int) []match.Hit {
 		return w.finish(dst, k)
 	}
 	w.begin(allowedIDs, k, 0)
-	if matches < scanBatch { // too few for their order to matter
+	switch {
+	case matches < scanBatch: // too few for their order to matter
 		w.scanIDs()
-	} else {
-		w.scanSlots(share < 0.25 && w.allow != nil)
+	case share < 0.25 && w.allow != nil:
+		w.scanSparse()
+	default:
+		w.scanSlots()
 	}
 	return w.finish(dst, k)
 }

@@ -58,6 +58,7 @@ type walker struct {
 	coarse, fine []int8 // the query's codes
 	fineScale    float32
 	seeds        []top.Key
+	chosen       []uint64 // a bit for each slot to scan
 	slots, ids   []uint32
 	scores       []float32
 	parts        []float32
