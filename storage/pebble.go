@@ -24,7 +24,7 @@ func openPebble(disk *guard.FS, dir string, memory int64) (*pebble.DB, error) {
 		EventListener: &pebble.EventListener{DataCorruption: func(pebble.DataCorruptionInfo) {}},
 		Cleaner:       newCleaner(pebble.ArchiveCleaner{}.Clean),
 		CacheSize:     memory, // memtables are taken out of it
-		MemTableSize:  uint64(memory / 4),
+		MemTableSize:  uint64(min(memory/4, 16<<20)),
 		MaxOpenFiles:  500,
 	}
 	for i := range o.Levels {

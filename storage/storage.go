@@ -25,7 +25,7 @@ type Options struct {
 
 // The budget's shares. The rest is for open tables and the list of scopes.
 func (o Options) forIndexes() int64 { return o.MemoryBudget / 4 * 3 }
-func (o Options) forPebble() int64  { return min(max(o.MemoryBudget/8, 8<<20), 64<<20) }
+func (o Options) forPebble() int64  { return min(max(o.MemoryBudget/8, 8<<20), 96<<20) }
 
 // Folder returns the store in dir. One process at a time can open it.
 func Folder(dir string, o Options) Store {
