@@ -1,7 +1,6 @@
 package dense
 
 import (
-	"math"
 	"math/bits"
 	"slices"
 	"sync/atomic"
@@ -12,11 +11,19 @@ const scanBatch = 256
 
 // scanIDs scores every vector of every allowed id.
 func (w *walker) scanIDs() {
-	var allowed []uint64
-	if w.allow != nil {
-		allowed = w.allow.Words()
+	w.slots, w.ids = w.slots[:0], w.ids[:0]
+	if w.allow == nil {
+		for id := range uint32(len(w.x.head)) {
+			w.gather(id)
+			w.flushFull()
+		}
+	} else {
+		for id := range w.allow.All() {
+			w.gather(id)
+			w.flushFull()
+		}
 	}
-	w.scan(len(w.x.head), allowed, w.allow != nil, w.gather)
+	w.flush()
 }
 
 // gather queues the vectors of id for scoring.
@@ -29,14 +36,14 @@ func (w *walker) gather(id uint32) {
 // scanSlots is scanIDs in the order of memory, which is not that of the ids once
 // a graph has been saved. It can miss an id that is being replaced.
 func (w *walker) scanSlots() {
-	w.scan(len(w.x.owner), nil, false, func(slot uint32) {
-		if slot >= uint32(len(w.x.owner)) {
-			return
-		}
+	w.slots, w.ids = w.slots[:0], w.ids[:0]
+	for slot := range uint32(len(w.x.owner)) {
 		if id := atomic.LoadUint32(&w.x.owner[slot]); w.admits(id) {
 			w.slots, w.ids = append(w.slots, slot), append(w.ids, id)
+			w.flushFull()
 		}
-	})
+	}
+	w.flush()
 }
 
 // scanSparse is scanSlots for a filter that admits few ids. It looks up the
@@ -72,23 +79,11 @@ func (w *walker) scanSparse() {
 	w.slots = slots
 }
 
-// scan calls queue for the numbers below n, or only for those in chosen, and
-// scores what it queues.
-func (w *walker) scan(n int, chosen []uint64, only bool, queue func(uint32)) {
-	w.slots, w.ids = w.slots[:0], w.ids[:0]
-	for i := 0; i<<6 < n && (!only || i < len(chosen)); i++ {
-		word := uint64(math.MaxUint64)
-		if only {
-			word = chosen[i]
-		}
-		for ; word != 0; word &= word - 1 {
-			queue(uint32(i<<6 + bits.TrailingZeros64(word)))
-		}
-		if len(w.slots) >= scanBatch {
-			w.flush()
-		}
+// flushFull scores the queue once it holds a batch.
+func (w *walker) flushFull() {
+	if len(w.slots) >= scanBatch {
+		w.flush()
 	}
-	w.flush()
 }
 
 func (w *walker) flush() {
