@@ -115,26 +115,32 @@ func sameOrder(a, b []word) bool {
 // Words on either side of these can trade places and mean the same.
 var commuting = setOf("and or nor is are и или это")
 
-// swapped reports whether two words stand exactly where the other stood. In Russian
-// that changes their roles only after a preposition, or if their endings change.
-func swapped(a, b []word) bool {
+// anyCrossing reports whether test holds for two places whose words stand in
+// the other order in b, unless only a commuting word is between them.
+func anyCrossing(a, b []word, test func(x, y [2]int) bool) bool {
 	found := places(a, b)
 	for n, x := range found {
 		for _, y := range found[n+1:] {
-			if x[1] < y[1] || y[0]-x[0] <= 2 && (y[0]-x[0] == 1 || commuting[a[x[0]+1].text]) {
-				continue
-			}
-			takes := func(from, to int) bool {
-				return stemAt(a, from-1) == stemAt(b, to-1) && stemAt(a, from+1) == stemAt(b, to+1)
-			}
-			fronted := cyrillic(a[x[0]].text) && a[x[0]].text == b[x[1]].text && a[y[0]].text == b[y[1]].text &&
-				a[y[0]-1].content() && (x[0] == 0 || a[x[0]-1].content())
-			if takes(x[0], y[1]) && takes(y[0], x[1]) && !fronted && passive(a[x[0]:y[0]]) == passive(b[y[1]:x[1]]) {
+			commutes := y[0]-x[0] == 2 && commuting[a[x[0]+1].text]
+			if x[1] >= y[1] && !commutes && test(x, y) {
 				return true
 			}
 		}
 	}
 	return false
+}
+
+// swapped reports whether two words stand exactly where the other stood. In Russian
+// that changes their roles only after a preposition, or if their endings change.
+func swapped(a, b []word) bool {
+	takes := func(from, to int) bool {
+		return stemAt(a, from-1) == stemAt(b, to-1) && stemAt(a, from+1) == stemAt(b, to+1)
+	}
+	return anyCrossing(a, b, func(x, y [2]int) bool {
+		fronted := cyrillic(a[x[0]].text) && a[x[0]].text == b[x[1]].text && a[y[0]].text == b[y[1]].text &&
+			a[y[0]-1].content() && (x[0] == 0 || a[x[0]-1].content())
+		return y[0]-x[0] > 1 && takes(x[0], y[1]) && takes(y[0], x[1]) && !fronted && passive(a[x[0]:y[0]]) == passive(b[y[1]:x[1]])
+	})
 }
 
 func passive(between []word) bool {
@@ -144,28 +150,20 @@ func passive(between []word) bool {
 // tradePlaces reports whether two words have each moved into the other's
 // context, as in "from Oslo to Lima" and "from Lima to Oslo".
 func tradePlaces(a, b []word) bool {
-	found := places(a, b)
-	for n, x := range found {
-		for _, y := range found[n+1:] {
-			if x[1] < y[1] || y[0]-x[0] == 2 && commuting[a[x[0]+1].text] {
-				continue
-			}
-			for _, side := range []int{-1, 1, -2} {
-				xWas, yWas := stemAt(a, x[0]+side), stemAt(a, y[0]+side)
-				if xWas != yWas && stemAt(b, y[1]+side) == xWas && stemAt(b, x[1]+side) == yWas && !commuting[xWas] && !commuting[yWas] {
-					return true
-				}
-			}
-		}
-	}
-	return false
+	return anyCrossing(a, b, func(x, y [2]int) bool {
+		return slices.ContainsFunc([]int{-1, 1, -2}, func(side int) bool {
+			xWas, yWas := stemAt(a, x[0]+side), stemAt(a, y[0]+side)
+			return xWas != yWas && stemAt(b, y[1]+side) == xWas && stemAt(b, x[1]+side) == yWas && !commuting[xWas] && !commuting[yWas]
+		})
+	})
 }
 
 func stemAt(words []word, i int) string {
 	if i < 0 || i >= len(words) {
 		return ""
 	}
-	if stem := []rune(words[i].stem); cyrillic(words[i].stem) {
+	if cyrillic(words[i].stem) {
+		stem := []rune(words[i].stem)
 		return string(stem[:min(len(stem), 4)]) // a verb agrees with its new subject
 	}
 	return words[i].stem

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 // Quantities that are certainly equal, though their digits are not: 12k and 12,000,
@@ -21,8 +22,9 @@ func converts(words string, factor float64, unit string) conversion {
 	return conversion{regexp.MustCompile(`(^|[^\pL\pN.,:])(\d+(?:[.,]\d+)?)(?:` + words + `)($|[^\pL\pN])`), factor, unit}
 }
 
-var (
-	conversions = []conversion{
+// These are compiled on first use, since most runs judge nothing.
+var conversions = sync.OnceValue(func() []conversion {
+	return []conversion{
 		converts(`k|к| thousand| тыс\pL*`, 1e3, ""),
 		converts(` million| миллион\pL*| млн`, 1e6, ""),
 		converts(` billion| миллиард\pL*| млрд`, 1e9, ""),
@@ -30,6 +32,9 @@ var (
 		converts(`[ -]weeks?| недел\pL+`, 7, " days"),
 		converts(`[ -]years?| года?| лет`, 12, " months"),
 	}
+})
+
+var (
 	phrases = strings.NewReplacer("half an hour", "30 minutes", "полчаса", "30 minutes", "получаса", "30 minutes",
 		"полтора часа", "90 minutes", "half a year", "6 months", "полгода", "6 months", "a fortnight", "14 days",
 		" noon", " 12", " midday", " 12", " полдень", " 12", " полудня", " 12")
@@ -52,7 +57,7 @@ func inPlainUnits(text string) string {
 		}
 		return strconv.Itoa(hour) + m[2]
 	})
-	for _, c := range conversions {
+	for _, c := range conversions() {
 		text = c.pattern.ReplaceAllStringFunc(text, func(found string) string {
 			m := c.pattern.FindStringSubmatch(found)
 			n, _ := strconv.ParseFloat(strings.Replace(m[2], ",", ".", 1), 64)
