@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/memstone/memstone/decay"
+	"github.com/memstone/memstone/engine/internal/rank"
 	"github.com/memstone/memstone/internal/fault"
-	"github.com/memstone/memstone/internal/rank"
 	"github.com/memstone/memstone/internal/record"
 	"github.com/memstone/memstone/internal/span"
 	"github.com/memstone/memstone/internal/store"

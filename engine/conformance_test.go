@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/memstone/memstone/engine"
-	"github.com/memstone/memstone/internal/conformance"
+	"github.com/memstone/memstone/internal/testkit/conformance"
 )
 
 func TestConformance(t *testing.T) {

@@ -11,9 +11,9 @@ import (
 
 	"github.com/oklog/ulid/v2"
 
+	"github.com/memstone/memstone/internal/lang/terms"
 	"github.com/memstone/memstone/internal/record"
 	"github.com/memstone/memstone/internal/store"
-	"github.com/memstone/memstone/internal/terms"
 )
 
 const sweepEvery = time.Minute

@@ -1,6 +1,6 @@
 package engine
 
-import "github.com/memstone/memstone/internal/rank"
+import "github.com/memstone/memstone/engine/internal/rank"
 
 // Explanation is what a hit's score was made of:
 //

@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/memstone/memstone/internal/fault"
+	"github.com/memstone/memstone/internal/lang/terms"
 	"github.com/memstone/memstone/internal/record"
 	"github.com/memstone/memstone/internal/store"
-	"github.com/memstone/memstone/internal/terms"
 )
 
 // Filter narrows what a handle reads. Every part that is set must hold. It is

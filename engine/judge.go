@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/memstone/memstone/engine/internal/judge"
 	"github.com/memstone/memstone/internal/fault"
-	"github.com/memstone/memstone/internal/judge"
 	"github.com/memstone/memstone/internal/record"
 )
 

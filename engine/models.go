@@ -11,8 +11,8 @@ import (
 
 	"github.com/memstone/memstone/embed"
 	"github.com/memstone/memstone/embed/local"
+	"github.com/memstone/memstone/engine/internal/judge"
 	"github.com/memstone/memstone/internal/fault"
-	"github.com/memstone/memstone/internal/judge"
 )
 
 // A model that failed to load is not tried again for this long, so that a batch

@@ -5,12 +5,12 @@ import (
 	"math"
 	"slices"
 
+	"github.com/memstone/memstone/engine/internal/judge"
 	"github.com/memstone/memstone/internal/fault"
-	"github.com/memstone/memstone/internal/judge"
+	"github.com/memstone/memstone/internal/lang/terms"
 	"github.com/memstone/memstone/internal/match"
 	"github.com/memstone/memstone/internal/record"
 	"github.com/memstone/memstone/internal/store"
-	"github.com/memstone/memstone/internal/terms"
 )
 
 // How many facts a new one is compared with.

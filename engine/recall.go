@@ -6,8 +6,8 @@ import (
 
 	"github.com/memstone/memstone/decay"
 	"github.com/memstone/memstone/embed"
+	"github.com/memstone/memstone/engine/internal/rank"
 	"github.com/memstone/memstone/internal/fault"
-	"github.com/memstone/memstone/internal/rank"
 	"github.com/memstone/memstone/internal/record"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/memstone/memstone/internal/judge"
+	"github.com/memstone/memstone/engine/internal/judge"
 	"github.com/memstone/memstone/internal/record"
 )
 

@@ -6,8 +6,8 @@ import (
 	"maps"
 
 	"github.com/memstone/memstone/embed"
+	"github.com/memstone/memstone/engine/internal/rank"
 	"github.com/memstone/memstone/internal/fault"
-	"github.com/memstone/memstone/internal/rank"
 )
 
 // rerank runs the local reranker, or replays the caller's. It returns the passages

@@ -10,11 +10,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/memstone/memstone/engine/internal/rank"
 	"github.com/memstone/memstone/internal/fault"
-	"github.com/memstone/memstone/internal/rank"
+	"github.com/memstone/memstone/internal/lang/terms"
 	"github.com/memstone/memstone/internal/record"
 	"github.com/memstone/memstone/internal/store"
-	"github.com/memstone/memstone/internal/terms"
 )
 
 // Aggregate says what Summarize works out besides a count.

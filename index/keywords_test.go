@@ -11,8 +11,8 @@ import (
 	"testing"
 
 	"github.com/memstone/memstone/index"
+	"github.com/memstone/memstone/internal/lang/terms"
 	"github.com/memstone/memstone/internal/match"
-	"github.com/memstone/memstone/internal/terms"
 )
 
 // randomWords draws words by Zipf's law: each doubling of rank is as likely.

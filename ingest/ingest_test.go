@@ -15,7 +15,7 @@ import (
 
 	"github.com/memstone/memstone/engine"
 	"github.com/memstone/memstone/ingest"
-	"github.com/memstone/memstone/internal/testenv"
+	"github.com/memstone/memstone/internal/testkit/testenv"
 )
 
 // desk is a folder of documents and a store.

@@ -7,10 +7,10 @@ import (
 	"fmt"
 
 	"github.com/memstone/memstone/internal/fault"
+	"github.com/memstone/memstone/internal/lang/terms"
 	"github.com/memstone/memstone/internal/match"
 	"github.com/memstone/memstone/internal/record"
 	"github.com/memstone/memstone/internal/store"
-	"github.com/memstone/memstone/internal/terms"
 )
 
 // maxProblems bounds the report on one scope.

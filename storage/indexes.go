@@ -7,9 +7,9 @@ import (
 
 	"github.com/memstone/memstone/index"
 	"github.com/memstone/memstone/internal/fault"
+	"github.com/memstone/memstone/internal/lang/terms"
 	"github.com/memstone/memstone/internal/match"
 	"github.com/memstone/memstone/internal/record"
-	"github.com/memstone/memstone/internal/terms"
 	"github.com/memstone/memstone/storage/internal/catalog"
 )
 

@@ -13,8 +13,8 @@ import (
 	"github.com/edsrzf/mmap-go"
 
 	"github.com/memstone/memstone/index"
+	"github.com/memstone/memstone/internal/lang/terms"
 	"github.com/memstone/memstone/internal/record"
-	"github.com/memstone/memstone/internal/terms"
 	"github.com/memstone/memstone/storage/internal/catalog"
 )
 

@@ -11,7 +11,7 @@ import (
 	"github.com/cloudwego/eino/schema"
 
 	"github.com/memstone/memstone/engine"
-	"github.com/memstone/memstone/internal/llmtest"
+	"github.com/memstone/memstone/internal/testkit/llmtest"
 )
 
 func TestInEinoChains(t *testing.T) {

@@ -14,8 +14,8 @@ import (
 	"github.com/sashabaranov/go-openai"
 
 	"github.com/memstone/memstone/engine"
-	"github.com/memstone/memstone/internal/llmtest"
-	"github.com/memstone/memstone/internal/testenv"
+	"github.com/memstone/memstone/internal/testkit/llmtest"
+	"github.com/memstone/memstone/internal/testkit/testenv"
 	"github.com/memstone/memstone/server/local"
 )
 

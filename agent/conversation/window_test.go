@@ -13,7 +13,7 @@ import (
 
 	"github.com/memstone/memstone/agent/llm"
 	"github.com/memstone/memstone/engine"
-	"github.com/memstone/memstone/internal/llmtest"
+	"github.com/memstone/memstone/internal/testkit/llmtest"
 )
 
 var marker = regexp.MustCompile(`marker\d+`)

@@ -13,7 +13,7 @@ import (
 	"github.com/memstone/memstone/agent/internal/prose"
 	"github.com/memstone/memstone/agent/llm"
 	"github.com/memstone/memstone/engine"
-	"github.com/memstone/memstone/internal/llmtest"
+	"github.com/memstone/memstone/internal/testkit/llmtest"
 )
 
 func TestStatements(t *testing.T) {

@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"github.com/memstone/memstone/agent/internal/prose"
-	"github.com/memstone/memstone/internal/llmtest"
-	"github.com/memstone/memstone/internal/testenv"
+	"github.com/memstone/memstone/internal/testkit/llmtest"
+	"github.com/memstone/memstone/internal/testkit/testenv"
 )
 
 type tally struct{ all, standing, kept, right int }

@@ -9,7 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/memstone/memstone/agent/internal/prose"
-	"github.com/memstone/memstone/internal/terms"
+	"github.com/memstone/memstone/internal/lang/terms"
 )
 
 // The patterns are compiled on first use, to spare every command their cost.

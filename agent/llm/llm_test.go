@@ -11,7 +11,7 @@ import (
 
 	"github.com/memstone/memstone/agent/llm"
 	"github.com/memstone/memstone/engine"
-	"github.com/memstone/memstone/internal/llmtest"
+	"github.com/memstone/memstone/internal/testkit/llmtest"
 )
 
 func client(url string) *llm.Client {

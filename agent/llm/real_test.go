@@ -9,7 +9,7 @@ import (
 	"github.com/memstone/memstone/agent/extract"
 	"github.com/memstone/memstone/agent/llm"
 	"github.com/memstone/memstone/engine"
-	"github.com/memstone/memstone/internal/llmtest"
+	"github.com/memstone/memstone/internal/testkit/llmtest"
 )
 
 // The model is far too small to be right. This shows that a real server takes every

@@ -15,7 +15,7 @@ import (
 	"github.com/memstone/memstone/embed"
 	"github.com/memstone/memstone/embed/local"
 	"github.com/memstone/memstone/internal/backoff"
-	"github.com/memstone/memstone/internal/transformer/kernel"
+	"github.com/memstone/memstone/internal/nn/transformer/kernel"
 )
 
 // PeerModel is the model that benchmarks/peers/onnx_peer.py runs. It has the

@@ -13,7 +13,7 @@ import (
 	"github.com/memstone/memstone/benchmarks/encoder"
 	"github.com/memstone/memstone/embed"
 	"github.com/memstone/memstone/embed/local"
-	"github.com/memstone/memstone/internal/encoder/tiny"
+	"github.com/memstone/memstone/internal/nn/encoder/tiny"
 )
 
 // Run as "peer MODEL", the test binary is a peer that claims to take a second.

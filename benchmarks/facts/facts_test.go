@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/memstone/memstone/engine"
-	"github.com/memstone/memstone/internal/testenv"
+	"github.com/memstone/memstone/internal/testkit/testenv"
 )
 
 var layouts = map[string]struct {

@@ -3,7 +3,7 @@ package intake
 import (
 	"testing"
 
-	"github.com/memstone/memstone/internal/testenv"
+	"github.com/memstone/memstone/internal/testkit/testenv"
 )
 
 func TestAllThreeSidesEmbedEveryChunk(t *testing.T) {

@@ -14,7 +14,7 @@ import (
 	"github.com/memstone/memstone/embed"
 	"github.com/memstone/memstone/embed/local"
 	"github.com/memstone/memstone/engine"
-	"github.com/memstone/memstone/internal/modelcache"
+	"github.com/memstone/memstone/internal/nn/modelcache"
 )
 
 // ownStore is memstone as a system under test.

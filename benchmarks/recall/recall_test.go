@@ -18,7 +18,7 @@ import (
 
 	"github.com/memstone/memstone/benchmarks/recall/dataset"
 	"github.com/memstone/memstone/engine"
-	"github.com/memstone/memstone/internal/testenv"
+	"github.com/memstone/memstone/internal/testkit/testenv"
 )
 
 // TestMain lets the test binary play a peer.

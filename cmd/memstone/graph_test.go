@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/memstone/memstone/internal/testenv"
+	"github.com/memstone/memstone/internal/testkit/testenv"
 )
 
 // graphCalls makes random calls from few enough words that they often meet. It repeats

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/memstone/memstone/engine"
-	"github.com/memstone/memstone/internal/llmtest"
+	"github.com/memstone/memstone/internal/testkit/llmtest"
 )
 
 const talkTranscript = `{"role":"user","content":"Hi! I keep bees. What do they eat?","timestamp":"2025-03-01T10:00:00Z"}

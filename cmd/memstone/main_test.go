@@ -13,7 +13,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/memstone/memstone/benchmarks/durability"
-	"github.com/memstone/memstone/internal/testenv"
+	"github.com/memstone/memstone/internal/testkit/testenv"
 )
 
 // TestMain puts this binary on the PATH as memstone, so that tests run real processes.

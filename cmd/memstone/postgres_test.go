@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/memstone/memstone/internal/pgtest"
+	"github.com/memstone/memstone/internal/testkit/pgtest"
 )
 
 func TestAPostgresURLIsAStore(t *testing.T) {

@@ -11,8 +11,8 @@ import (
 
 	"github.com/memstone/memstone/embed"
 	"github.com/memstone/memstone/embed/local"
-	"github.com/memstone/memstone/internal/testenv"
-	"github.com/memstone/memstone/internal/transformer/safetensors"
+	"github.com/memstone/memstone/internal/nn/transformer/safetensors"
+	"github.com/memstone/memstone/internal/testkit/testenv"
 )
 
 // golden is what sentence-transformers gives; testdata/golden.py writes it.

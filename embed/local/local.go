@@ -11,8 +11,8 @@ import (
 	"fmt"
 
 	"github.com/memstone/memstone/embed"
-	"github.com/memstone/memstone/internal/encoder"
-	"github.com/memstone/memstone/internal/hub"
+	"github.com/memstone/memstone/internal/nn/encoder"
+	"github.com/memstone/memstone/internal/nn/hub"
 )
 
 // The built-in models, each pinned to a commit and its files' SHA-256.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/memstone/memstone/embed"
 	"github.com/memstone/memstone/embed/local"
-	"github.com/memstone/memstone/internal/encoder/tiny"
+	"github.com/memstone/memstone/internal/nn/encoder/tiny"
 )
 
 func TestAFolder(t *testing.T) {

@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"github.com/memstone/memstone/engine"
-	"github.com/memstone/memstone/internal/llmtest"
-	"github.com/memstone/memstone/internal/testenv"
+	"github.com/memstone/memstone/internal/testkit/llmtest"
+	"github.com/memstone/memstone/internal/testkit/testenv"
 )
 
 func TestRemembersAcrossRestarts(t *testing.T) {

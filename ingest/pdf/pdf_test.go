@@ -17,7 +17,7 @@ import (
 
 	"github.com/memstone/memstone/engine"
 	"github.com/memstone/memstone/ingest"
-	"github.com/memstone/memstone/internal/testenv"
+	"github.com/memstone/memstone/internal/testkit/testenv"
 )
 
 // shared is compiled once for all the tests.

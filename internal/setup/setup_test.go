@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/memstone/memstone/internal/testenv"
+	"github.com/memstone/memstone/internal/testkit/testenv"
 )
 
 func put(t *testing.T, path, text string) {

@@ -17,9 +17,9 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
 
 	"github.com/memstone/memstone/engine"
-	"github.com/memstone/memstone/internal/conformance"
 	"github.com/memstone/memstone/internal/rpc"
 	"github.com/memstone/memstone/internal/store"
+	"github.com/memstone/memstone/internal/testkit/conformance"
 	"github.com/memstone/memstone/storage"
 )
 

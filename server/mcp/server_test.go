@@ -9,7 +9,7 @@ import (
 
 	"github.com/memstone/memstone/agent/tools"
 	"github.com/memstone/memstone/engine"
-	"github.com/memstone/memstone/internal/testenv"
+	"github.com/memstone/memstone/internal/testkit/testenv"
 	"github.com/memstone/memstone/server/mcp"
 )
 

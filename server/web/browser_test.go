@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/memstone/memstone/internal/testenv"
+	"github.com/memstone/memstone/internal/testkit/testenv"
 )
 
 // browser drives one page of headless Chromium over its debugging pipe.

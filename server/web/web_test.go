@@ -14,7 +14,7 @@ import (
 
 	"github.com/memstone/memstone/agent/tools"
 	"github.com/memstone/memstone/engine"
-	"github.com/memstone/memstone/internal/testenv"
+	"github.com/memstone/memstone/internal/testkit/testenv"
 )
 
 func check(t *testing.T, err error) {

@@ -12,9 +12,9 @@ import (
 	"github.com/memstone/memstone/benchmarks/recall/dataset"
 	"github.com/memstone/memstone/embed/local"
 	"github.com/memstone/memstone/engine"
-	"github.com/memstone/memstone/internal/modelcache"
-	"github.com/memstone/memstone/internal/pgtest"
-	"github.com/memstone/memstone/internal/testenv"
+	"github.com/memstone/memstone/internal/nn/modelcache"
+	"github.com/memstone/memstone/internal/testkit/pgtest"
+	"github.com/memstone/memstone/internal/testkit/testenv"
 	"github.com/memstone/memstone/storage"
 	"github.com/memstone/memstone/storage/postgres"
 )

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	"github.com/memstone/memstone/internal/lang/terms"
 	"github.com/memstone/memstone/internal/record"
 	"github.com/memstone/memstone/internal/store"
-	"github.com/memstone/memstone/internal/terms"
 )
 
 // uuid is the type that the driver sends as one.

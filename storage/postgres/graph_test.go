@@ -7,8 +7,8 @@ import (
 
 	"github.com/memstone/memstone/embed"
 	"github.com/memstone/memstone/engine"
-	"github.com/memstone/memstone/internal/pgtest"
-	"github.com/memstone/memstone/internal/testenv"
+	"github.com/memstone/memstone/internal/testkit/pgtest"
+	"github.com/memstone/memstone/internal/testkit/testenv"
 	"github.com/memstone/memstone/storage/postgres"
 )
 

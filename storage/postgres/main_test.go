@@ -9,9 +9,9 @@ import (
 	"testing"
 
 	"github.com/memstone/memstone/engine"
-	"github.com/memstone/memstone/internal/conformance"
-	"github.com/memstone/memstone/internal/pgtest"
-	"github.com/memstone/memstone/internal/testenv"
+	"github.com/memstone/memstone/internal/testkit/conformance"
+	"github.com/memstone/memstone/internal/testkit/pgtest"
+	"github.com/memstone/memstone/internal/testkit/testenv"
 	"github.com/memstone/memstone/storage/postgres"
 )
 

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/memstone/memstone/engine"
-	"github.com/memstone/memstone/internal/pgtest"
+	"github.com/memstone/memstone/internal/testkit/pgtest"
 	"github.com/memstone/memstone/storage/postgres"
 )
 

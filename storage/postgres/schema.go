@@ -12,8 +12,8 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/memstone/memstone/internal/fault"
+	"github.com/memstone/memstone/internal/lang/terms"
 	"github.com/memstone/memstone/internal/store"
-	"github.com/memstone/memstone/internal/terms"
 )
 
 const schemaVersion = 1

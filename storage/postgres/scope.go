@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"github.com/memstone/memstone/internal/fault"
+	"github.com/memstone/memstone/internal/lang/terms"
 	"github.com/memstone/memstone/internal/store"
-	"github.com/memstone/memstone/internal/terms"
 )
 
 // scope is a row of the table scopes.

@@ -14,10 +14,10 @@ import (
 	"time"
 
 	"github.com/memstone/memstone/engine"
-	"github.com/memstone/memstone/internal/pgtest"
+	"github.com/memstone/memstone/internal/lang/terms"
 	"github.com/memstone/memstone/internal/store"
-	"github.com/memstone/memstone/internal/terms"
-	"github.com/memstone/memstone/internal/testenv"
+	"github.com/memstone/memstone/internal/testkit/pgtest"
+	"github.com/memstone/memstone/internal/testkit/testenv"
 	"github.com/memstone/memstone/storage"
 	"github.com/memstone/memstone/storage/postgres"
 )

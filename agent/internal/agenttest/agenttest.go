@@ -10,7 +10,7 @@ import (
 
 	"github.com/memstone/memstone/engine"
 	"github.com/memstone/memstone/internal/store"
-	"github.com/memstone/memstone/internal/testenv"
+	"github.com/memstone/memstone/internal/testkit/testenv"
 	"github.com/memstone/memstone/storage"
 )
 

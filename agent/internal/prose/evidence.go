@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/memstone/memstone/internal/terms"
+	"github.com/memstone/memstone/internal/lang/terms"
 )
 
 // Evidence is the words and numbers of a text, to check what an LLM says against.

@@ -8,7 +8,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/memstone/memstone/internal/terms"
+	"github.com/memstone/memstone/internal/lang/terms"
 )
 
 var (

@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/memstone/memstone/internal/testenv"
+	"github.com/memstone/memstone/internal/testkit/testenv"
 )
 
 func file(t testing.TB, content string) string {

@@ -13,7 +13,7 @@ import (
 	gmtext "github.com/yuin/goldmark/text"
 
 	"github.com/memstone/memstone/ingest/internal/doc"
-	"github.com/memstone/memstone/internal/testenv"
+	"github.com/memstone/memstone/internal/testkit/testenv"
 )
 
 func TestMarkdown(t *testing.T) {
