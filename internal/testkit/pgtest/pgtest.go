@@ -1,7 +1,7 @@
 // Package pgtest runs private PostgreSQL servers for tests.
 //
-// It uses the initdb and pg_ctl in MEMSTONE_TEST_PG_BIN, or else on PATH. The
-// server must have pgvector.
+// It uses the initdb and pg_ctl in MEMSTONE_TEST_PG_BIN, or else on PATH. Outside
+// CI, a test skips if that server cannot start or lacks pgvector.
 package pgtest
 
 import (
@@ -26,7 +26,10 @@ import (
 // Password is that of every server's user.
 const Password = "pgtest-s3cret"
 
-const user = "tester"
+const (
+	user   = "tester"
+	needed = "PostgreSQL with pgvector, on PATH or in MEMSTONE_TEST_PG_BIN"
+)
 
 // Server is a server on a loopback port, with its files in a temporary folder.
 type Server struct {
@@ -47,11 +50,8 @@ var shared struct {
 // or skips the test. The package's TestMain must call StopShared.
 func Shared(t testing.TB) *Server {
 	t.Helper()
-	bin := findBin(t)
-	shared.once.Do(func() { shared.server, shared.err = start(bin) })
-	if shared.err != nil {
-		t.Fatal(shared.err)
-	}
+	shared.once.Do(func() { shared.server, shared.err = start() })
+	testenv.Need(t, needed, shared.err)
 	return shared.server
 }
 
@@ -65,22 +65,18 @@ func StopShared() {
 // New starts a server for one test, or skips the test.
 func New(t testing.TB) *Server {
 	t.Helper()
-	s, err := start(findBin(t))
-	if err != nil {
-		t.Fatal(err)
-	}
+	s, err := start()
+	testenv.Need(t, needed, err)
 	t.Cleanup(s.remove)
 	return s
 }
 
-func findBin(t testing.TB) string {
-	t.Helper()
+func findBin() (string, error) {
 	initdb, err := exec.LookPath(filepath.Join(os.Getenv("MEMSTONE_TEST_PG_BIN"), "initdb"))
-	if err == nil {
-		initdb, err = filepath.Abs(initdb)
+	if err != nil {
+		return "", err
 	}
-	testenv.Need(t, "PostgreSQL with pgvector, on PATH or in MEMSTONE_TEST_PG_BIN", err)
-	return filepath.Dir(initdb)
+	return filepath.Abs(filepath.Dir(initdb))
 }
 
 // FreePort returns a loopback port that has just been opened and closed.
@@ -92,16 +88,46 @@ func FreePort() (int, error) {
 	return l.Addr().(*net.TCPAddr).Port, l.Close()
 }
 
-func start(bin string) (s *Server, err error) {
-	s = &Server{bin: bin}
-	if s.dir, err = os.MkdirTemp("", "pgtest-"); err != nil {
+func start() (*Server, error) {
+	bin, err := findBin()
+	if err != nil {
 		return nil, err
 	}
-	if err := s.create(); err != nil {
+	dir, err := os.MkdirTemp("", "pgtest-")
+	if err != nil {
+		return nil, err
+	}
+	s := &Server{bin: bin, dir: dir}
+	err = s.create()
+	if err == nil {
+		err = s.checkVector()
+	}
+	if err != nil {
 		s.remove()
 		return nil, err
 	}
 	return s, nil
+}
+
+// checkVector fails unless the server has a pgvector that a store can use.
+// Debian, for one, packages the extension apart from the server.
+func (s *Server) checkVector() error {
+	ctx := context.Background()
+	conn, err := pgx.Connect(ctx, s.url("postgres"))
+	if err != nil {
+		return err
+	}
+	defer conn.Close(ctx)
+	const query = `SELECT EXISTS (SELECT FROM pg_available_extensions
+		WHERE name = 'vector' AND string_to_array(default_version, '.')::int[] >= '{0,8}')`
+	var found bool
+	if err := conn.QueryRow(ctx, query).Scan(&found); err != nil {
+		return err
+	}
+	if !found {
+		return fmt.Errorf("the PostgreSQL in %s has no pgvector 0.8 or later", s.bin)
+	}
+	return nil
 }
 
 func (s *Server) create() (err error) {
