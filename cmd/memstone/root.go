@@ -56,7 +56,7 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	case errors.Is(err, context.Canceled):
 		a.errorf("interrupted")
 	case !errors.Is(err, errReported):
-		a.errorf("%v", err)
+		a.errorf("%s", withHint(err))
 	}
 	return 1
 }

@@ -62,6 +62,7 @@ func Code(err error) string {
 type Wire struct {
 	Code    string `json:"code"`
 	Message string `json:"message"`
+	Remedy  Remedy `json:"remedy,omitempty"`
 
 	cause error // the original, while it has not left this process
 }
@@ -71,7 +72,7 @@ func Pack(err error) *Wire {
 	if err == nil {
 		return nil
 	}
-	return &Wire{Code: Code(err), Message: err.Error(), cause: err}
+	return &Wire{Code: Code(err), Message: err.Error(), Remedy: RemedyOf(err), cause: err}
 }
 
 // Unpack returns an error of the class and text that were packed.
@@ -84,8 +85,8 @@ func (w *Wire) Unpack() error {
 	}
 	for _, c := range classes {
 		if c.code == w.Code {
-			return New(c.err, "%s", w.Message)
+			return Advise(New(c.err, "%s", w.Message), w.Remedy)
 		}
 	}
-	return errors.New(w.Message)
+	return Advise(errors.New(w.Message), w.Remedy)
 }

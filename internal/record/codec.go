@@ -3,32 +3,14 @@ package record
 import (
 	"encoding/binary"
 	"errors"
-	"fmt"
-	"hash/crc32"
 	"math"
-	"sync"
+	"strings"
 
-	"github.com/klauspost/compress/zstd"
 	"google.golang.org/protobuf/encoding/protowire"
 )
 
-// An encoded record is
-//
-//	version (1 byte) | compression (1 byte) | body | CRC-32C of all before (4 bytes)
-//
-// The body is in protocol buffer wire format with the field numbers below, so a
-// later release can add a field without a migration.
-const (
-	codecVersion = 1
-	plain        = 0
-	compressed   = 1
-
-	// Below this size a zstd frame saves too little to pay for decoding it on
-	// every read; Pebble's block compression covers the small records.
-	compressFrom = 512
-	maxBody      = 64 << 20
-)
-
+// The fields of a stored record. A number is never reused, and a reader skips those
+// that it does not know.
 const (
 	fID protowire.Number = iota + 1
 	fSeq
@@ -64,32 +46,9 @@ const (
 	fRow
 	fURL
 	fAbout
+	fOutdated // successor, time, text
+	fSettled  // the other record, its former end, three booleans
 )
-
-// Castagnoli is the table of every checksum in a store.
-var Castagnoli = crc32.MakeTable(crc32.Castagnoli)
-
-var (
-	encoder = sync.OnceValues(func() (*zstd.Encoder, error) {
-		return zstd.NewWriter(nil, zstd.WithEncoderCRC(false), zstd.WithWindowSize(1<<20))
-	})
-	decoder = sync.OnceValues(func() (*zstd.Decoder, error) {
-		return zstd.NewReader(nil, zstd.WithDecoderMaxMemory(maxBody))
-	})
-)
-
-// Encode returns the stored form of r.
-func Encode(r *Record) []byte {
-	w := append(make(writer, 0, 160+len(r.Text)+len(r.Payload)), codecVersion, plain)
-	w.record(r)
-	out := []byte(w)
-	if enc, err := encoder(); len(out) >= compressFrom && err == nil {
-		if small := enc.EncodeAll(out[2:], []byte{codecVersion, compressed}); len(small) < len(out)*9/10 {
-			out = small
-		}
-	}
-	return binary.LittleEndian.AppendUint32(out, crc32.Checksum(out, Castagnoli))
-}
 
 type writer []byte
 
@@ -113,6 +72,30 @@ func joinIDs(ids ...ID) string {
 	b := make([]byte, 0, len(ids)*len(ID{}))
 	for _, id := range ids {
 		b = append(b, id[:]...)
+	}
+	return string(b)
+}
+
+func joinIDAndTime(id ID, time int64) string {
+	return string(binary.LittleEndian.AppendUint64(id[:], uint64(time)))
+}
+
+func cutIDAndTime(v string) (id ID, time int64, rest string, ok bool) {
+	const length = len(ID{}) + 8
+	if len(v) < length {
+		return id, 0, "", false
+	}
+	copy(id[:], v)
+	time = int64(binary.LittleEndian.Uint64([]byte(v[len(id):length])))
+	return id, time, v[length:], true
+}
+
+func joinBools(values ...bool) string {
+	b := make([]byte, len(values))
+	for i, value := range values {
+		if value {
+			b[i] = 1
+		}
 	}
 	return string(b)
 }
@@ -148,6 +131,12 @@ func (w *writer) record(r *Record) {
 		w.text(fSupersededBy, joinIDs(r.SupersededBy))
 	}
 	w.text(fConflicts, joinIDs(r.Conflicts...))
+	for _, claim := range r.Outdated {
+		w.always(fOutdated, joinIDAndTime(claim.By, claim.At)+claim.Text)
+	}
+	for _, s := range r.Settled {
+		w.always(fSettled, joinIDAndTime(s.With, s.Until)+joinBools(s.Disputed, s.Retired, s.PinPassed))
+	}
 	for _, origin := range r.Origins {
 		w.always(fOrigin, joinIDs(origin...))
 	}
@@ -172,27 +161,157 @@ func (w *writer) place(p Place) {
 	w.text(fURL, p.URL)
 }
 
-// Decode reads what Encode wrote. The record keeps no reference to data.
-func Decode(data []byte) (*Record, error) {
-	if len(data) < 6 {
-		return nil, errors.New("record is cut short")
-	}
-	data, sum := data[:len(data)-4], binary.LittleEndian.Uint32(data[len(data)-4:])
-	if crc32.Checksum(data, Castagnoli) != sum {
-		return nil, errors.New("record fails its checksum")
-	}
-	if data[0] != codecVersion || data[1] > compressed {
-		return nil, fmt.Errorf("record has the unknown encoding %d.%d", data[0], data[1])
-	}
-	body := data[2:]
-	if data[1] == compressed {
-		dec, err := decoder()
-		if err == nil {
-			body, err = dec.DecodeAll(body, nil)
+var errMalformed = errors.New("record is malformed")
+
+func decodeBody(body []byte) (*Record, error) {
+	r := &Record{Until: Never, Expires: Never}
+	whole := string(body) // every string of the record is a slice of this one
+	for at := 0; at < len(body); {
+		field, wireType, n := protowire.ConsumeTag(body[at:])
+		if n < 0 {
+			return nil, errMalformed
 		}
-		if err != nil {
-			return nil, fmt.Errorf("record does not decompress: %w", err)
+		at += n
+		switch wireType {
+		case protowire.VarintType:
+			var v uint64
+			v, n = protowire.ConsumeVarint(body[at:])
+			r.setNumber(field, v)
+		case protowire.BytesType:
+			var v []byte
+			if v, n = protowire.ConsumeBytes(body[at:]); n > 0 && !r.setText(field, whole[at+n-len(v):at+n]) {
+				return nil, errMalformed
+			}
+		default:
+			return nil, errMalformed
 		}
+		if n < 0 {
+			return nil, errMalformed
+		}
+		at += n
 	}
-	return decodeBody(body)
+	if r.ID.IsZero() || r.Source > User {
+		return nil, errMalformed
+	}
+	return r, nil
+}
+
+func (r *Record) setNumber(field protowire.Number, v uint64) {
+	switch field {
+	case fSeq:
+		r.Seq = v
+	case fVersion:
+		r.Version = v
+	case fSource:
+		r.Source = Trust(v)
+	case fFlags:
+		r.Flags = Flags(v)
+	case fAt:
+		r.At = int64(v)
+	case fUntil:
+		r.Until = int64(v) ^ Never
+	case fRecorded:
+		r.Recorded = int64(v)
+	case fConfirmed:
+		r.Confirmed = int64(v)
+	case fExpires:
+		r.Expires = int64(v) ^ Never
+	case fConfidence:
+		r.Decision.Confidence = math.Float64frombits(v)
+	case fIndex:
+		r.Place.Index = int(v)
+	case fPage:
+		r.Place.Page = int(v)
+	case fFirstLine:
+		r.Place.FirstLine = int(v)
+	case fLastLine:
+		r.Place.LastLine = int(v)
+	case fRow:
+		r.Place.Row = int(v)
+	}
+}
+
+// setText reports whether the value is well formed.
+func (r *Record) setText(field protowire.Number, v string) bool {
+	const idLen = len(ID{})
+	switch field {
+	case fID:
+		return copy(r.ID[:], v) == idLen
+	case fSupersededBy:
+		return copy(r.SupersededBy[:], v) == idLen
+	case fConflicts:
+		r.Conflicts = splitIDs(v)
+		return len(v)%idLen == 0
+	case fAbout:
+		r.Decision.About = splitIDs(v)
+		return len(v)%idLen == 0
+	case fOrigin:
+		r.Origins = append(r.Origins, splitIDs(v))
+		return len(v)%idLen == 0
+	case fOutdated:
+		by, at, text, ok := cutIDAndTime(v)
+		r.Outdated = append(r.Outdated, Outdated{Text: text, By: by, At: at})
+		return ok
+	case fSettled:
+		with, until, bools, ok := cutIDAndTime(v)
+		if !ok || len(bools) != 3 {
+			return false
+		}
+		r.Settled = append(r.Settled, Settlement{With: with, Until: until, Disputed: bools[0] != 0, Retired: bools[1] != 0, PinPassed: bools[2] != 0})
+	case fMeta:
+		return r.addField(v)
+	case fKind:
+		r.Kind = v
+	case fText:
+		r.Text = v
+	case fKey:
+		r.Key = v
+	case fSpeaker:
+		r.Speaker = v
+	case fSession:
+		r.Session = v
+	case fTag:
+		r.Tags = append(r.Tags, v)
+	case fPayload:
+		r.Payload = []byte(v)
+	case fJudge:
+		r.Decision.Judge = v
+	case fReason:
+		r.Decision.Reason = v
+	case fDocument:
+		r.Document = v
+	case fHeading:
+		r.Place.Headings = append(r.Place.Headings, v)
+	case fSheet:
+		r.Place.Sheet = v
+	case fURL:
+		r.Place.URL = v
+	}
+	return true
+}
+
+func (r *Record) addField(v string) bool {
+	if v == "" || FieldType(v[0]) > BoolField {
+		return false
+	}
+	key, value, ok := strings.Cut(v[1:], "\x00")
+	f := Field{Key: key, Type: FieldType(v[0]), Text: value}
+	if f.Type == NumberField {
+		if len(value) != 8 {
+			return false
+		}
+		f.Text, f.Number = "", math.Float64frombits(binary.LittleEndian.Uint64([]byte(value)))
+	}
+	r.Meta = append(r.Meta, f)
+	return ok
+}
+
+func splitIDs(v string) []ID {
+	var ids []ID
+	for ; len(v) >= len(ID{}); v = v[len(ID{}):] {
+		var id ID
+		copy(id[:], v)
+		ids = append(ids, id)
+	}
+	return ids
 }

@@ -1,11 +1,8 @@
 package record
 
 import (
+	"slices"
 	"strconv"
-	"strings"
-	"unicode"
-
-	"golang.org/x/text/unicode/norm"
 )
 
 // Label is a name under which a scope's records can be looked up. It holds user
@@ -36,7 +33,11 @@ func BySuccessor(id ID) Label { return Label("s" + string(id[:])) }
 // ByOrigin labels the records that were drawn from id.
 func ByOrigin(id ID) Label { return Label("d" + string(id[:])) }
 
-// ByMention labels the records whose reason may quote id.
+// ByAmender labels the facts of which id replaced a claim.
+func ByAmender(id ID) Label { return Label("a" + string(id[:])) }
+
+// ByMention labels the records whose reason may quote id, or that were settled
+// against it.
 func ByMention(id ID) Label { return Label("m" + string(id[:])) }
 
 // Labels lists the labels of r.
@@ -63,45 +64,15 @@ func (r *Record) Labels() []Label {
 	for _, id := range r.Decision.About {
 		labels = append(labels, ByMention(id))
 	}
+	for _, claim := range r.Outdated {
+		if !claim.By.IsZero() && !slices.Contains(labels, ByAmender(claim.By)) {
+			labels = append(labels, ByAmender(claim.By))
+		}
+	}
+	for _, s := range r.Settled {
+		if !slices.Contains(labels, ByMention(s.With)) {
+			labels = append(labels, ByMention(s.With))
+		}
+	}
 	return labels
-}
-
-// Fold reduces text to what must differ for two facts to be different: it drops
-// case, spacing and sentence punctuation. Digits, signs and identifiers stay as
-// they are, so "-5" is not "5", "1.5" is not "15" and "aB3x" is not "ab3x".
-func Fold(text string) string {
-	var words []string
-	for word := range strings.FieldsFuncSeq(norm.NFC.String(text), breaksWords) {
-		bare := strings.TrimLeft(strings.TrimRight(word, `.,;:!?…"”»`), `"“„«¿¡`)
-		if bare == "" {
-			continue
-		}
-		if bare = strings.ReplaceAll(bare, "’", "'"); !isIdentifier(bare) {
-			bare = strings.ToLower(bare)
-		}
-		words = append(words, bare)
-	}
-	if len(words) == 0 {
-		return text
-	}
-	return strings.Join(words, " ")
-}
-
-func breaksWords(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("。、！？", r) }
-
-// isIdentifier reports whether case may carry meaning in word: it has a digit or
-// a symbol, or it starts in lower case and goes on in upper.
-func isIdentifier(word string) bool {
-	startsLower := false
-	for i, r := range word {
-		switch {
-		case i == 0 && unicode.IsLower(r):
-			startsLower = true
-		case unicode.IsUpper(r) && startsLower:
-			return true
-		case !unicode.IsLetter(r) && !unicode.IsMark(r) && r != '\'' && r != '-':
-			return true
-		}
-	}
-	return false
 }

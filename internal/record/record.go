@@ -47,47 +47,81 @@ const (
 	Staged          // a chunk of a document version that is not switched in yet
 	Wording         // a judged duplicate of SupersededBy, kept for its words
 	Dependent       // ends when what it was drawn from ends
+
+	// A fact has at most one of the four natures, and none until it is known.
+	Rule
+	State
+	Event
+	Passing
 )
 
-// Record is one version of a memory.
+// Record is one version of a memory. Its JSON form crosses between processes;
+// codec.go has the stored form.
 type Record struct {
-	ID      ID
-	Seq     uint64 // the scope's sequence number when it was created
-	Version uint64 // the scope's sequence number when it last changed
+	ID      ID     `json:"id,omitzero"`
+	Seq     uint64 `json:"seq,omitzero"`     // the scope's sequence number when it was created
+	Version uint64 `json:"version,omitzero"` // the scope's sequence number when it last changed
 
-	Kind, Text, Key  string
-	Speaker, Session string
-	Source           Trust
-	Flags            Flags
-	Tags             []string
-	Meta             []Field // sorted by key
-	Payload          []byte
+	Kind    string   `json:"kind,omitzero"`
+	Text    string   `json:"text,omitzero"`
+	Key     string   `json:"key,omitzero"`
+	Speaker string   `json:"speaker,omitzero"`
+	Session string   `json:"session,omitzero"`
+	Source  Trust    `json:"source,omitzero"`
+	Flags   Flags    `json:"flags,omitzero"`
+	Tags    []string `json:"tags,omitzero"`
+	Meta    []Field  `json:"meta,omitzero"` // sorted by key
+	Payload []byte   `json:"payload,omitzero"`
 
-	At, Until                    int64 // when it was true
-	Recorded, Confirmed, Expires int64
+	// The record was true from At until Until.
+	At        int64 `json:"at"`
+	Until     int64 `json:"until"`
+	Recorded  int64 `json:"recorded"`
+	Confirmed int64 `json:"confirmed"`
+	Expires   int64 `json:"expires"`
 
-	SupersededBy ID
-	Conflicts    []ID // each of these lists this record in turn
+	SupersededBy ID           `json:"superseded_by,omitzero"`
+	Conflicts    []ID         `json:"conflicts,omitzero"` // each of these lists this record in turn
+	Outdated     []Outdated   `json:"outdated,omitzero"`
+	Settled      []Settlement `json:"settled,omitzero"`
 	// Origins has an entry for each time that the memory was stated: the records
 	// it was drawn from that time, or none if it was stated directly. No entries
 	// also means stated directly.
-	Origins  [][]ID
-	Decision Decision
+	Origins  [][]ID   `json:"origins,omitzero"`
+	Decision Decision `json:"decision,omitzero"`
 
-	Document string
-	Place    Place
+	Document string `json:"document,omitzero"`
+	Place    Place  `json:"place,omitzero"`
 
-	// The backend fills these in on reading; they are not encoded.
-	Scope     string
-	Retention int64 // the scope's retention period, or 0
+	// The backend fills these in on reading; they are not stored with the record.
+	Scope     string `json:"scope,omitzero"`
+	Retention int64  `json:"retention,omitzero"` // the scope's retention period, or 0
+}
+
+// Outdated is one claim of a fact that a later fact has replaced. Text occurs
+// exactly once in the fact's text, and overlaps no other outdated claim.
+type Outdated struct {
+	Text string `json:"text"`
+	By   ID     `json:"by,omitzero"` // zero if that fact has been erased
+	At   int64  `json:"at"`
+}
+
+// Settlement is what is needed to undo a person's ruling on a pair of records. The
+// record that was ruled true keeps it.
+type Settlement struct {
+	With      ID    `json:"with"`
+	Disputed  bool  `json:"disputed,omitzero"`   // the two were in conflict before
+	Retired   bool  `json:"retired,omitzero"`    // the other was superseded; otherwise both were kept
+	PinPassed bool  `json:"pin_passed,omitzero"` // this record is pinned only because the other was
+	Until     int64 `json:"until"`               // the other's Until before
 }
 
 // Field is a metadata entry.
 type Field struct {
-	Key    string
-	Type   FieldType
-	Text   string // a string, or "true" or "false"
-	Number float64
+	Key    string    `json:"key"`
+	Type   FieldType `json:"type,omitzero"`
+	Text   string    `json:"text,omitzero"` // a string, or "true" or "false"
+	Number float64   `json:"number"`
 }
 
 // FieldType is the type of a metadata value. The numbers are stored.
@@ -102,22 +136,22 @@ const (
 
 // Decision is why the write of a record turned out as it did.
 type Decision struct {
-	Judge      string
-	Reason     string
-	Confidence float64
-	About      []ID // the records that Reason may quote
+	Judge      string  `json:"judge,omitzero"`
+	Reason     string  `json:"reason,omitzero"`
+	Confidence float64 `json:"confidence,omitzero"`
+	About      []ID    `json:"about,omitzero"` // the records that Reason may quote
 }
 
 // Place is where a passage stands in its document.
 type Place struct {
-	Index     int // among the document's passages, from 1
-	Headings  []string
-	Page      int
-	FirstLine int
-	LastLine  int
-	Sheet     string
-	Row       int
-	URL       string
+	Index     int      `json:"index,omitzero"` // among the document's passages, from 1
+	Headings  []string `json:"headings,omitzero"`
+	Page      int      `json:"page,omitzero"`
+	FirstLine int      `json:"first_line,omitzero"`
+	LastLine  int      `json:"last_line,omitzero"`
+	Sheet     string   `json:"sheet,omitzero"`
+	Row       int      `json:"row,omitzero"`
+	URL       string   `json:"url,omitzero"`
 }
 
 // Is reports whether any of the flags is set.

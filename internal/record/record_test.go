@@ -2,8 +2,11 @@ package record
 
 import (
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
+
+	"github.com/memstone/memstone/internal/testkit/filled"
 )
 
 func full(text string) *Record {
@@ -12,6 +15,8 @@ func full(text string) *Record {
 		Source: Agent, Flags: Pinned | Dependent, Tags: []string{"a", "b"}, Payload: []byte{0, 1},
 		Meta: []Field{{Key: "b", Type: BoolField, Text: "true"}, {Key: "n", Type: NumberField, Number: -1.5}, {Key: "s"}},
 		At:   -5, Until: 0, Recorded: 7, Confirmed: 8, Expires: 9,
+		Outdated:     []Outdated{{Text: "short", By: ID{8}, At: 6}, {Text: "x", At: -1}},
+		Settled:      []Settlement{{With: ID{9}, Disputed: true, Until: Never}, {With: ID{3}, Retired: true, PinPassed: true}},
 		SupersededBy: ID{2}, Conflicts: []ID{{3}, {4}}, Origins: [][]ID{nil, {{5}, {6}}},
 		Decision: Decision{Judge: "j", Reason: "r", Confidence: 0.25, About: []ID{{7}}}, Document: "/d",
 		Place: Place{Index: 1, Headings: []string{"h", ""}, Page: 2, FirstLine: 3, LastLine: 4, Sheet: "x", Row: 5, URL: "u"},
@@ -29,6 +34,30 @@ func TestRoundTrip(t *testing.T) {
 		if err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("got %+v, %v\nwant %+v", got, err, want)
 		}
+	}
+}
+
+// A field that the codec forgets comes back empty.
+func TestEveryFieldIsStored(t *testing.T) {
+	want := filled.Of[Record]()
+	want.Source = User
+	want.Meta = []Field{{Key: "k", Text: "v"}}
+	got, err := Decode(Encode(&want))
+	if err != nil {
+		t.Fatal(err)
+	}
+	got.Scope, got.Retention = want.Scope, want.Retention
+	if !reflect.DeepEqual(*got, want) {
+		t.Errorf("got %+v\nwant %+v", *got, want)
+	}
+}
+
+func TestTakeWordsLeavesNothingOfTheOldStatement(t *testing.T) {
+	r := filled.Of[Record]()
+	r.TakeWords(&Record{Expires: 5})
+	kept := []string{"ID", "Seq", "Version", "Kind", "Key", "Flags", "At", "Until", "Recorded", "Confirmed", "Expires", "SupersededBy", "Conflicts", "Settled", "Scope", "Retention"}
+	if got := filled.Set(r); !slices.Equal(got, kept) || r.Expires != 5 {
+		t.Errorf("%v are left, with the expiry %d; want %v and 5", got, r.Expires, kept)
 	}
 }
 
@@ -62,12 +91,14 @@ func FuzzDecode(f *testing.F) {
 	})
 }
 
-func TestFold(t *testing.T) {
+func TestSameWords(t *testing.T) {
 	for _, same := range [][2]string{
 		{"Pia keeps bees.", "  pia  KEEPS bees!"}, {"Он сказал: «Да»", "он сказал да"},
 		{"café", "cafe\u0301"}, {"It’s 5, OK?", "it's 5 ok"}, {"京都です。", "京都です"},
+		{"Jean-Luc works at IBM", "jean-luc works at ibm."}, {"Stand-up is at 9 AM", "stand-up is at 9 am"},
+		{"Run it with -v.", "run it with -v"}, {"I have 2 Cats", "i have 2 cats"}, {"Use `make`.", "use `make`"},
 	} {
-		if Fold(same[0]) != Fold(same[1]) {
+		if !SameWords(same[0], same[1]) {
 			t.Errorf("%q and %q should fold together", same[0], same[1])
 		}
 	}
@@ -75,8 +106,11 @@ func TestFold(t *testing.T) {
 		{"it is -5", "it is 5"}, {"1.5 kg", "15 kg"}, {"1,5", "1.5"}, {".5", "5"}, {"likes C++", "likes C"},
 		{"code aB3x", "code ab3x"}, {"use getUser", "use getuser"}, {"$5", "€5"}, {"a != b", "a = b"},
 		{"edit .env", "edit env"}, {"feels :)", "feels :("}, {"?", "!"}, {"balance (500)", "balance 500"},
+		{"delete with git branch -d", "delete with git branch -D"}, {"dates are YYYY-MM-DD", "dates are yyyy-mm-dd"},
+		{"run `ls Foo bar`", "run `ls foo bar`"}, {"then cd ..", "then cd ."}, {"test ./...", "test ./"},
+		{"the cap is 5 Mb", "the cap is 5 MB"}, {"up to 5 Mbps.", "up to 5 MBps."}, {"build to ./dist", "build to ../dist"},
 	} {
-		if Fold(other[0]) == Fold(other[1]) {
+		if SameWords(other[0], other[1]) {
 			t.Errorf("%q and %q should stay apart", other[0], other[1])
 		}
 	}

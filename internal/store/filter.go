@@ -28,20 +28,23 @@ func (v Validity) Admits(s record.Status) bool {
 
 // Filter selects records. Every part that is set must hold.
 type Filter struct {
-	Moment   record.Moment
-	Validity Validity
+	Moment   record.Moment `json:"-"` // set by whoever opens the view
+	Validity Validity      `json:"validity,omitzero"`
 
-	Require, Forbid record.Flags // all of the first, and none of the second
-	Conflicted      bool         // has Conflicts
-	Kinds           []string     // any of these
-	Sources         []record.Trust
-	Tags            []string // all of these
-	Where           []Comparison
-	Speaker         string
-	Session         string
-	Document        string
-	From, To        *int64   // From <= At < To
-	Terms           []string // holds all of these terms
+	Require    record.Flags   `json:"require,omitzero"`    // all of these
+	Forbid     record.Flags   `json:"forbid,omitzero"`     // none of these
+	Conflicted bool           `json:"conflicted,omitzero"` // has Conflicts
+	Rows       bool           `json:"rows,omitzero"`       // is a table row
+	Kinds      []string       `json:"kinds,omitzero"`      // any of these
+	Sources    []record.Trust `json:"sources,omitzero"`    // any of these
+	Tags       []string       `json:"tags,omitzero"`       // all of these
+	Where      []Comparison   `json:"where,omitzero"`
+	Speaker    string         `json:"speaker,omitzero"`
+	Session    string         `json:"session,omitzero"`
+	Document   string         `json:"document,omitzero"`
+	From       *int64         `json:"from,omitzero"`  // From <= At
+	To         *int64         `json:"to,omitzero"`    // At < To
+	Terms      []string       `json:"terms,omitzero"` // holds all of these terms
 }
 
 // Operator compares a metadata value.
@@ -61,11 +64,11 @@ const (
 // number is compared with Number, and is unequal unless IsNumber is set. A
 // string or boolean is compared with Text, and fails every ordering.
 type Comparison struct {
-	Key      string
-	Op       Operator
-	Text     string
-	Number   float64
-	IsNumber bool
+	Key      string   `json:"key"`
+	Op       Operator `json:"op"`
+	Text     string   `json:"text"`
+	Number   float64  `json:"number"`
+	IsNumber bool     `json:"is_number"`
 }
 
 // HoldsForNumber applies the test to a number.

@@ -165,17 +165,17 @@ type Head struct {
 // Page selects a stretch of records in order of scope name and then Seq.
 type Page struct {
 	// Scope and Seq are those of the previous page's last record, if any.
-	Scope   string
-	Seq     uint64
-	Limit   int // above 0
-	Reverse bool
+	Scope   string `json:"scope,omitzero"`
+	Seq     uint64 `json:"seq,omitzero"`
+	Limit   int    `json:"limit"` // above 0
+	Reverse bool   `json:"reverse,omitzero"`
 }
 
 // Tally is a count of records.
 type Tally struct {
-	Kind   string
-	Status record.Status
-	Count  int
+	Kind   string        `json:"kind"`
+	Status record.Status `json:"status"`
+	Count  int           `json:"count"`
 }
 
 // Keywords is a BM25 query.
@@ -232,16 +232,16 @@ type Changes struct {
 
 // Vectors are a record's unit vectors under one model, one for each window.
 type Vectors struct {
-	ID         record.ID
-	Generation uint32
-	Windows    [][]float32
+	ID         record.ID   `json:"id"`
+	Generation uint32      `json:"generation"`
+	Windows    [][]float32 `json:"windows"`
 }
 
 // ScopeInfo describes a scope.
 type ScopeInfo struct {
-	Name      string
-	Records   int
-	Retention int64
+	Name      string `json:"name"`
+	Records   int    `json:"records"`
+	Retention int64  `json:"retention,omitzero"`
 }
 
 // Erasure is an entry of the erasure log. It holds no user text.
@@ -252,7 +252,9 @@ type Erasure struct {
 	// Scopes and Documents are keyed hashes of names.
 	Scopes    []string `json:"scopes,omitempty"`
 	Documents []string `json:"documents,omitempty"`
-	Done      bool     `json:"done,omitempty"`
+	// Claims says that the claims which IDs replaced are cut out of their facts too.
+	Claims bool `json:"claims,omitempty"`
+	Done   bool `json:"done,omitempty"`
 }
 
 // Problem is something that Check found.

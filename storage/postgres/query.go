@@ -88,6 +88,9 @@ func (q *query) filter(f *store.Filter) string {
 	if f.Conflicted {
 		all = append(all, "e.conflicted")
 	}
+	if f.Rows {
+		all = append(all, "e.table_row")
+	}
 	if len(f.Kinds) > 0 {
 		all = append(all, "e.kind = ANY ("+q.arg(f.Kinds)+")")
 	}
@@ -119,7 +122,7 @@ func (q *query) filter(f *store.Filter) string {
 
 // narrow reports whether f asks for more than a status, so that few may pass.
 func narrow(f *store.Filter) bool {
-	return f.Require != 0 || f.Conflicted || f.From != nil || f.To != nil || f.Speaker+f.Session+f.Document != "" ||
+	return f.Require != 0 || f.Conflicted || f.Rows || f.From != nil || f.To != nil || f.Speaker+f.Session+f.Document != "" ||
 		len(f.Kinds)+len(f.Sources)+len(f.Tags)+len(f.Where)+len(f.Terms) > 0
 }
 

@@ -256,8 +256,15 @@ func (k *ranker) decay(c *candidate) float64 {
 	if times := k.query.times; len(times) > 0 && times[len(times)-1].To.Before(end) {
 		end = times[len(times)-1].To
 	}
-	return k.req.Decay(c.Kind).Weight(end.Sub(time.UnixMicro(c.Confirmed)))
+	curve := k.req.Decay(c.Kind)
+	if c.Flags&record.Passing != 0 && curve.HalfLife > 0 {
+		curve = passingDecay
+	}
+	return curve.Weight(end.Sub(time.UnixMicro(c.Confirmed)))
 }
+
+// passingDecay replaces the curve of a passing state, which nothing ever retires.
+var passingDecay = decay.Curve{HalfLife: 7 * 24 * time.Hour, Floor: 0.6}
 
 // sortHits puts the best first, and of equals the fresher.
 func sortHits(hits []Hit) {

@@ -162,6 +162,7 @@ func (c *Catalog) admits(t *compiled, r *row) bool {
 	switch {
 	case r.flags&t.Require != t.Require, r.flags&t.Forbid != 0,
 		t.Conflicted && r.conflicted == 0,
+		t.Rows && r.tableRow == 0,
 		len(t.Kinds) > 0 && !slices.Contains(t.kinds, r.kind),
 		t.Speaker != "" && !slices.Contains(t.speakers, r.speaker),
 		len(t.Sources) > 0 && !slices.Contains(t.Sources, r.source),

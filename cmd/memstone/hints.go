@@ -1,0 +1,21 @@
+package main
+
+import "github.com/memstone/memstone/internal/fault"
+
+// hints says how each of the library's remedies is spelt on the command line.
+var hints = map[fault.Remedy]string{
+	fault.Reembed:          "`memstone reembed --model M` moves the store to another model",
+	fault.SetBaseURL:       "`memstone config set base_url URL` moves the store to another server",
+	fault.EraseAll:         "to erase the whole scope, use --all",
+	fault.EraseRecursively: "--recursive erases them too",
+	fault.ListTokens:       "`memstone tokens` lists them",
+	fault.RememberBatch:    "for plain JSON Lines use `memstone remember --batch`",
+}
+
+// withHint returns an error's message, followed by the way out if it has one.
+func withHint(err error) string {
+	if hint := hints[fault.RemedyOf(err)]; hint != "" {
+		return err.Error() + "; " + hint
+	}
+	return err.Error()
+}
