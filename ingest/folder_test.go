@@ -42,7 +42,7 @@ func TestLinks(t *testing.T) {
 			t.Skip("needs symbolic links:", err)
 		}
 	}
-	const unfollowed, back = " skipped symbolic link (see --follow-links)", " skipped link that leads back"
+	const unfollowed, back = " skipped symbolic link (see Options.FollowLinks)", " skipped link that leads back"
 	d.ingest(ingest.Options{}, "in/a.txt added; in/key.txt"+unfollowed+"; in/loop"+unfollowed+"; in/out"+unfollowed+"; in/self"+unfollowed+"; in/up"+unfollowed, "in")
 	d.ingest(ingest.Options{FollowLinks: true}, "in/a.txt unchanged; in/key.txt skipped key file; in/loop"+back+"; in/out/again"+back+
 		"; in/out/b.txt added; in/out/id_rsa skipped key file; in/self skipped link that leads nowhere; in/up"+back, "in")

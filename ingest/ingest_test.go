@@ -319,7 +319,7 @@ func TestRowsFoldByValueNotBySpelling(t *testing.T) {
 
 func TestATableOfWordsMayHaveNoHeader(t *testing.T) {
 	d := newDesk(t, map[string]string{"pets.csv": "Ana,cat\nBen,dog\n"})
-	if notes := d.ingest(ingest.Options{}, "pets.csv added")[0].Notes; !strings.Contains(strings.Join(notes, ""), "--no-header") {
+	if notes := d.ingest(ingest.Options{}, "pets.csv added")[0].Notes; !strings.Contains(strings.Join(notes, ""), "Options.NoHeader") {
 		t.Errorf("the guess is not noted: %q", notes)
 	}
 	d.ingest(ingest.Options{NoHeader: true}, "pets.csv updated")

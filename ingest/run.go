@@ -168,7 +168,7 @@ func (r *run) readAll(content io.Reader) ([]byte, error) {
 }
 
 func (r *run) tooLarge() error {
-	return fmt.Errorf("its size is past the limit of %s; raise --max-size", format.Size(r.MaxFileSize))
+	return fmt.Errorf("its size is past the limit of %s; raise Options.MaxFileSize", format.Size(r.MaxFileSize))
 }
 
 // outcome marks result as skipped or failed, if err says so.
@@ -190,7 +190,7 @@ func (r *run) prune(ctx context.Context, trees []walk.Tree, listed map[string]in
 		err := t.Mounted()
 		if _, reported := listed[t.ID]; err != nil && !reported && r.watch.firstRefusal(t.ID) {
 			r.report(outcome(Result{ID: t.ID}, fmt.Errorf(
-				"not pruned, in case it is an unmounted drive: %w; `memstone documents remove` drops its documents", err)))
+				"not pruned, in case it is an unmounted drive: %w; Scope.Erase drops its documents", err)))
 		}
 		return err != nil
 	})

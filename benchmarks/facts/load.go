@@ -19,6 +19,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/memstone/memstone/internal/bom"
 )
 
 //go:embed fact-pairs.jsonl
@@ -134,7 +136,7 @@ func (s Set) Sample(n int) Set {
 const layoutHint = `write JSON Lines of {"old", "new", "expect"}, in UTF-8`
 
 func parse(data []byte) (set Set, err error) {
-	data = bytes.TrimPrefix(data, []byte("\ufeff"))
+	data = bom.Strip(data)
 	switch start := bytes.TrimSpace(data); {
 	case bytes.HasPrefix(start, []byte("{")):
 		set, err = parseLines(data)

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/memstone/memstone/engine"
+	"github.com/memstone/memstone/internal/bom"
 )
 
 func init() { register(editCommand) }
@@ -72,5 +73,5 @@ func (a *app) inEditor(ctx context.Context, text string) (string, error) {
 		return "", fmt.Errorf("the editor failed, so nothing was changed: %w", err)
 	}
 	edited, err := os.ReadFile(f.Name())
-	return strings.TrimSuffix(strings.TrimSuffix(strings.TrimPrefix(string(edited), "\ufeff"), "\n"), "\r"), err
+	return strings.TrimSuffix(strings.TrimSuffix(bom.Strip(string(edited)), "\n"), "\r"), err
 }

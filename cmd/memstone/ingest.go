@@ -14,6 +14,7 @@ import (
 	"github.com/memstone/memstone/engine"
 	"github.com/memstone/memstone/ingest"
 	"github.com/memstone/memstone/ingest/pdf"
+	"github.com/memstone/memstone/internal/bom"
 )
 
 func init() { register(ingestCommand) }
@@ -137,5 +138,5 @@ func readPasswords(path string) ([]string, error) {
 	}
 	defer f.Close()
 	data, err := io.ReadAll(io.LimitReader(f, 64<<10))
-	return strings.FieldsFunc(strings.TrimPrefix(string(data), "\ufeff"), func(r rune) bool { return r == '\r' || r == '\n' }), err
+	return strings.FieldsFunc(bom.Strip(string(data)), func(r rune) bool { return r == '\r' || r == '\n' }), err
 }

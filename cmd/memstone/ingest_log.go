@@ -39,6 +39,27 @@ type previewLine struct {
 	Place   engine.Place            `json:"place"`
 }
 
+// asFlags respells the Go names in package ingest's messages as the flags that set them.
+var asFlags = strings.NewReplacer(
+	"Options.Encoding", "--encoding",
+	"Options.DateOrder", "--date-order",
+	"Options.Decimal", "--decimal",
+	"Options.NoHeader", "--no-header",
+	"Options.FollowLinks", "--follow-links",
+	"Options.MaxFileSize", "--max-size",
+	"Options.MaxUnpacked", "--max-unpacked",
+	"Options.Passwords", "--password-file",
+	"Scope.Erase", "`memstone documents remove`",
+).Replace
+
+func allAsFlags(messages []string) []string {
+	var respelt []string
+	for _, message := range messages {
+		respelt = append(respelt, asFlags(message))
+	}
+	return respelt
+}
+
 // ingestLog prints a run as it goes.
 type ingestLog struct {
 	*app
@@ -99,12 +120,15 @@ func (l *ingestLog) chunk(id string, e engine.Entry) {
 func (l *ingestLog) result(r ingest.Result) {
 	l.clearBar()
 	l.counts[r.Status]++
+	r.Reason = asFlags(r.Reason)
+	r.Warnings = allAsFlags(r.Warnings)
+	r.Notes = allAsFlags(r.Notes)
 	line := ingestLine{cmp.Or(r.ID, "-"), r.Status, r.Chunks, r.Embedded, "", r.Reason, r.Warnings, r.Notes, l.preview[r.ID]}
 	delete(l.preview, r.ID)
 	switch r.Status {
 	case ingest.Failed:
-		line.Error = r.Err.Error()
-		l.errorf("%s: %v", line.Path, r.Err)
+		line.Error = asFlags(r.Err.Error())
+		l.errorf("%s: %s", line.Path, line.Error)
 	case ingest.Skipped:
 		l.skipped[r.Reason]++
 	case ingest.Added, ingest.Updated:

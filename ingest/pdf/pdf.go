@@ -201,7 +201,7 @@ func (r *Reader) read(sandbox pdfium.Pdfium, data []byte, watchdog *time.Timer) 
 func (r *Reader) explain(err error) error {
 	switch {
 	case errors.Is(err, pdferrors.ErrPassword) && len(r.options.Passwords) == 0:
-		return fmt.Errorf("%w; give it with --password-file", ErrPassword)
+		return fmt.Errorf("%w; give it with Options.Passwords", ErrPassword)
 	case errors.Is(err, pdferrors.ErrPassword):
 		return fmt.Errorf("%w, and none of those given opens it", ErrPassword)
 	case errors.Is(err, pdferrors.ErrSecurity):

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/memstone/memstone/internal/bom"
 	"github.com/memstone/memstone/internal/fault"
 )
 
@@ -66,7 +67,7 @@ func next(in *bufio.Reader) (line Line, err error) {
 			line.data = append(line.data, part...)
 		}
 	}
-	line.data = bytes.TrimSpace(bytes.TrimPrefix(line.data, []byte("\ufeff")))
+	line.data = bytes.TrimSpace(bom.Strip(line.data))
 	return line, err
 }
 

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/memstone/memstone/internal/bom"
 	"github.com/memstone/memstone/internal/wholefile"
 )
 
@@ -96,7 +97,7 @@ func planJSON(path string, change func(*object) error) (File, error) {
 		return File{}, err
 	}
 	var settings object
-	if data, err = bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\ufeff"))), nil; len(data) > 0 {
+	if data, err = bytes.TrimSpace(bom.Strip(data)), nil; len(data) > 0 {
 		err = json.Unmarshal(data, &settings)
 	}
 	before := encode(settings)

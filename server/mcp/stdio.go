@@ -15,6 +15,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/memstone/memstone/agent/tools"
+	"github.com/memstone/memstone/internal/bom"
 )
 
 const (
@@ -150,7 +151,7 @@ func (s *stream) decode(line []byte) jsonrpc.Message {
 		s.refuse(jsonrpc.CodeInvalidRequest, fmt.Sprintf("the message is longer than the limit of %d MiB", maxLine>>20))
 		return nil
 	}
-	if line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff"))); len(line) == 0 {
+	if line = bytes.TrimSpace(bom.Strip(line)); len(line) == 0 {
 		return nil
 	}
 	if !json.Valid(line) {

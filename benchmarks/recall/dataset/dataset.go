@@ -11,6 +11,8 @@ import (
 	"os"
 	"slices"
 	"time"
+
+	"github.com/memstone/memstone/internal/bom"
 )
 
 // Set is a test set.
@@ -107,11 +109,7 @@ func read(path string, parse func(io.Reader) error) error {
 		return err
 	}
 	defer f.Close()
-	r := bufio.NewReader(f)
-	if mark, _ := r.Peek(3); string(mark) == "\ufeff" {
-		_, _ = r.Discard(3) // just peeked
-	}
-	if err := parse(r); err != nil {
+	if err := parse(bom.Reader(f)); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	return nil

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+
+	"github.com/memstone/memstone/internal/bom"
 )
 
 // BEIR reads a folder in the BEIR layout: corpus.jsonl, queries.jsonl and
@@ -95,7 +97,7 @@ func SQuAD(path, translated string) (*Set, error) {
 	c := Corpus{Name: "paragraphs"}
 	for i, p := range paragraphs {
 		id := strconv.Itoa(i + 1)
-		c.Memories = append(c.Memories, Memory{ID: id, Text: strings.TrimPrefix(p.Context, "\ufeff"), Kind: "chunk"})
+		c.Memories = append(c.Memories, Memory{ID: id, Text: bom.Strip(p.Context), Kind: "chunk"})
 		for _, qa := range p.QAs {
 			if translated != "" {
 				qa.Question = wording[qa.ID]

@@ -4,9 +4,9 @@ package charset
 import (
 	"bufio"
 	"bytes"
-	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
@@ -21,6 +21,7 @@ import (
 type Charset struct {
 	Name    string
 	Guessed bool // by the statistics of its letters
+	Unsure  bool // the guess may well be wrong
 	Stray   int  // bytes that do not belong in a file that is otherwise UTF-8
 
 	encoding encoding.Encoding
@@ -33,7 +34,14 @@ func Named(name string) (Charset, error) {
 		return Charset{}, fmt.Errorf("unknown encoding %q; use a name such as utf-8, utf-16le, windows-1251 or koi8-r", name)
 	}
 	name, _ = htmlindex.Name(e)
-	return Charset{Name: name, encoding: e}, nil
+	return Charset{Name: name, encoding: markWins{e}}, nil
+}
+
+// markWins is an encoding that yields to a byte order mark.
+type markWins struct{ encoding.Encoding }
+
+func (m markWins) NewDecoder() *encoding.Decoder {
+	return &encoding.Decoder{Transformer: unicode.BOMOverride(m.Encoding.NewDecoder())}
 }
 
 var (
@@ -93,16 +101,18 @@ const sampleSize = 64 << 10
 // file is not UTF-8, since editors convert files and leave the declaration.
 func Detect(r io.Reader, declared string) (Charset, error) {
 	var good, bad int // sequences outside ASCII
-	var sample []byte // the lines that have any
+	var sample []byte // the pieces that have any
+	inWord := false   // the last piece may have ended inside such a word
 	lines := bufio.NewScanner(r)
 	lines.Split(wholeRunes)
 	for lines.Scan() {
 		text := lines.Bytes()
 		g, b := countSequences(text)
 		good, bad = good+g, bad+b
-		if b > 0 && len(sample) < sampleSize {
+		if (b > 0 || inWord) && len(sample) < sampleSize {
 			sample = append(sample, text...)
 		}
+		inWord = b > 0
 	}
 	if err := lines.Err(); err != nil {
 		return Charset{}, err
@@ -113,13 +123,18 @@ func Detect(r io.Reader, declared string) (Charset, error) {
 	if c, err := Named(declared); err == nil && !bytes.HasPrefix([]byte(c.Name), []byte("utf")) && c.Name != "windows-1252" {
 		return c, nil // windows-1252 is what templates declare whatever they hold
 	}
-	name, ok := guess(sample)
-	if !ok {
-		return Charset{}, errors.New("the text is not UTF-8 and its encoding is not recognised; name it with --encoding")
+	return guess(foreignWords(sample)), nil
+}
+
+// foreignWords keeps the words that hold a byte outside ASCII. The rest of a
+// table would drown them.
+func foreignWords(text []byte) (sample []byte) {
+	for word := range bytes.FieldsFuncSeq(text, func(r rune) bool { return r < '@' }) {
+		if slices.Max(word) >= utf8.RuneSelf {
+			sample = append(append(sample, word...), ' ')
+		}
 	}
-	c, err := Named(name)
-	c.Guessed = true
-	return c, err
+	return sample
 }
 
 // wholeRunes splits input anywhere but inside a UTF-8 sequence.

@@ -134,7 +134,7 @@ func (w *Writer) find(text string) time.Time {
 func (w *Writer) Resolve(date cell.Date, text string) time.Time {
 	t, ok := date.Time(cmp.Or(w.Style.Order, date.Custom()))
 	if !ok {
-		w.Warn("day and month are ambiguous in %q, so it gives no date; choose with --date-order dmy or mdy", Shorten(text, 60))
+		w.Warn("day and month are ambiguous in %q, so it gives no date; choose with Options.DateOrder dmy or mdy", Shorten(text, 60))
 	}
 	return t
 }

@@ -137,10 +137,16 @@ var (
 	markdownStart = regexp.MustCompile(`^\s*(?:#{1,3} \S.*\n\n|---\n\w+:)`)
 )
 
+// headText is the start of the file as text, good enough to tell its syntax.
+func (in *Input) headText() []byte {
+	c, _ := charset.Wide(in.head)
+	head, _ := io.ReadAll(c.Decode(bytes.NewReader(in.head))) // it may end inside a letter
+	return head
+}
+
 // sniff names the format of text whose name does not tell, such as stdin.
 func (in *Input) sniff() string {
-	c, _ := charset.Wide(in.head)
-	head, _ := io.ReadAll(c.Decode(bytes.NewReader(in.head)))
+	head := in.headText()
 	switch {
 	case htmlStart.Match(head):
 		return "html"
@@ -196,7 +202,7 @@ func (in *Input) detectCharset() (err error) {
 	if in.charset, wide = charset.Wide(in.head); wide {
 		return nil
 	}
-	if in.opts.Encoding != "" && !bytes.HasPrefix(in.head, []byte("\ufeff")) {
+	if in.opts.Encoding != "" {
 		in.charset, err = charset.Named(in.opts.Encoding)
 		return err
 	}
@@ -208,8 +214,10 @@ func (in *Input) detectCharset() (err error) {
 		in.charset, err = charset.Detect(r, declared)
 		return err
 	})
-	if in.charset.Guessed {
-		in.w.Note("the encoding is read as %s; if that is wrong, give --encoding", in.charset.Name)
+	if in.charset.Unsure {
+		in.w.Warn("the encoding is unclear, and is read as %s; if letters come out wrong, name it with Options.Encoding", in.charset.Name)
+	} else if in.charset.Guessed {
+		in.w.Note("the encoding is read as %s; if that is wrong, give Options.Encoding", in.charset.Name)
 	}
 	if n := in.charset.Stray; n > 0 {
 		in.w.Warn("the file is UTF-8 but for %s, read as windows-1252: it mixes encodings or is truncated", doc.Count(n, "byte"))

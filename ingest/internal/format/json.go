@@ -152,7 +152,7 @@ func (in *Input) isJSONLines() bool {
 		return nil
 	})
 	if in.Format == "jsonl" {
-		return whole > 0 && (seen > 1 || !bytes.HasPrefix(bytes.TrimLeft(in.head, "\ufeff \t\r\n"), []byte("[")))
+		return whole > 0 && (seen > 1 || !bytes.HasPrefix(bytes.TrimSpace(in.headText()), []byte("[")))
 	}
 	return whole > 1 && whole*2 > seen
 }

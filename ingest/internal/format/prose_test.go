@@ -25,7 +25,7 @@ func TestMarkdown(t *testing.T) {
 		"front matter wins": {"2020-01-01.md", "---\ntitle: T\ndate: 2024-03-05\n---\n# 2021-01-01\n", "[T > 2021-01-01] @2024-03-05 # 2021-01-01", ""},
 		"TOML":              {"a.md", "+++\ndate = 2024-03-05T10:00:00Z\n+++\nx\n", "@2024-03-05 10:00:00 x", ""},
 		"dated name":        {"standup 2024-03-05.md", "x\n", "@2024-03-05 x", ""},
-		"open name":         {"03-04-2024.md", "x\n", "x", "--date-order"},
+		"open name":         {"03-04-2024.md", "x\n", "x", "Options.DateOrder"},
 		"dated sections":    {"a.md", "# 5 March 2024\n## x\n# 2099-01-01\n", "[5 March 2024] @2024-03-05 # 5 March 2024\n[5 March 2024 > x] @2024-03-05 ## x\n[2099-01-01] # 2099-01-01", ""},
 		"bad front matter":  {"a.md", "---\ntitle: \"open\n---\nx\n", "---⏎title: \"open⏎---\nx", "front matter"},
 		"only front matter": {"a.md", "---\na: b\n---\n", "---⏎a: b⏎---", ""},

@@ -55,8 +55,8 @@ func TestTables(t *testing.T) {
 	check(t, map[string]sample{
 		"decimal commas":                 {"a.csv", "Item;Sum\nRent;1.200\nTea;-3,50\n", "Item: Rent; Sum: 1.200 {Sum=1200}\nItem: Tea; Sum: -3,50 {Sum=-3.5}", ""},
 		"dollars":                        {"a.csv", "Code,Sum\n007,\"$1,036.47\"\n", "Code: 007; Sum: $1,036.47 {Sum=1036.47}", ""},
-		"open number":                    {"a.csv", "Item;Sum\nRent;1,200\n", "Item: Rent; Sum: 1,200 {Sum=1200}", "--decimal"},
-		"open date":                      {"2024-05-01.csv", "Date,Item\n03/04/2024,Tea\n", "Date: 03/04/2024; Item: Tea", "--date-order"},
+		"open number":                    {"a.csv", "Item;Sum\nRent;1,200\n", "Item: Rent; Sum: 1,200 {Sum=1200}", "Options.Decimal"},
+		"open date":                      {"2024-05-01.csv", "Date,Item\n03/04/2024,Tea\n", "Date: 03/04/2024; Item: Tea", "Options.DateOrder"},
 		"dotted date":                    {"a.csv", "Date,Item\n03.04.2024,Tea\n", "@2024-04-03 Date: 2024-04-03; Item: Tea", ""},
 		"another column shows the order": {"a.csv", "Booked,Date\n13/04/2024,03/04/2024\n", "@2024-04-03 Booked: 2024-04-13; Date: 2024-04-03", ""},
 		"due dates":                      {"a.csv", "Due date,Issued\n2024-02-01,2024-01-01\n", "@2024-01-01 Due date: 2024-02-01; Issued: 2024-01-01", ""},

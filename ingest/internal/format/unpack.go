@@ -124,7 +124,7 @@ func (m *metered) Read(p []byte) (int, error) {
 }
 
 func unpackedTooLarge(limit int64) error {
-	return fmt.Errorf("%w; raise --max-unpacked", tooLarge("its unpacked size", limit))
+	return fmt.Errorf("%w; raise Options.MaxUnpacked", tooLarge("its unpacked size", limit))
 }
 
 // damaged does not wrap err, lest a reader take an early end for a normal one.

@@ -140,7 +140,7 @@ func (g *grid) settle() error {
 		if at > 0 || another {
 			g.w.Note("%s is read as a header; text above a header is kept as a passage, not as rows", where(head[at]))
 		} else if !g.headed && !slices.ContainsFunc(head, hasValue) {
-			g.w.Note("%s is read as the header; if it is data, use --no-header", where(head[at]))
+			g.w.Note("%s is read as the header; if it is data, use Options.NoHeader", where(head[at]))
 		}
 		if err := g.useHeader(head, at); err != nil {
 			return err

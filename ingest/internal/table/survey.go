@@ -171,7 +171,7 @@ func (s *survey) decide(w *doc.Writer, opts Options) {
 		}
 	}
 	if open.text != "" {
-		w.Warn("%v is ambiguous, and such numbers are read as if a point marks decimals; choose with --decimal point or comma", open)
+		w.Warn("%v is ambiguous, and such numbers are read as if a point marks decimals; choose with Options.Decimal point or comma", open)
 	}
 	if s.clock != nil && s.clock.notDate.text != "" {
 		w.Warn("%v is not a date, so that row has none (column %q)", s.clock.notDate, s.clock.name)
@@ -202,7 +202,7 @@ func (col *column) decideDates(w *doc.Writer, others cell.Order) {
 		col.order = cmp.Or(others, col.custom)
 	}
 	if col.order == 0 && col.openDate.text != "" {
-		w.Warn("day and month are ambiguous in column %q (%v), so such rows have no date; choose with --date-order dmy or mdy",
+		w.Warn("day and month are ambiguous in column %q (%v), so such rows have no date; choose with Options.DateOrder dmy or mdy",
 			col.name, col.openDate)
 	}
 }

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing/format/gitignore"
+
+	"github.com/memstone/memstone/internal/bom"
 )
 
 const maxIgnoreFile = 1 << 20
@@ -30,7 +32,7 @@ func (w *walker) withOwn(patterns []gitignore.Pattern, folder string, entries []
 }
 
 func (t Tree) patterns(name string, domain []string) (patterns []gitignore.Pattern) {
-	for line := range strings.Lines(strings.TrimPrefix(t.start(name, maxIgnoreFile), "\ufeff")) {
+	for line := range strings.Lines(bom.Strip(t.start(name, maxIgnoreFile))) {
 		if line = strings.TrimRight(line, "\r\n"); strings.TrimSpace(line) != "" && line[0] != '#' {
 			patterns = append(patterns, gitignore.ParsePattern(line, domain))
 		}

@@ -142,7 +142,7 @@ func (w *walker) admit(name string, e fs.DirEntry, patterns []gitignore.Pattern)
 	case e.Type()&fs.ModeSymlink == 0:
 		return e.Info()
 	case !w.FollowLinks:
-		return nil, doc.Skip("symbolic link (see --follow-links)")
+		return nil, doc.Skip("symbolic link (see Options.FollowLinks)")
 	}
 	info, err := w.stat(name)
 	if err != nil {

@@ -1,7 +1,6 @@
 package encoder
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -11,6 +10,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/memstone/memstone/internal/bom"
 	"github.com/memstone/memstone/internal/nn/hub"
 	"github.com/memstone/memstone/internal/nn/transformer"
 )
@@ -120,5 +120,5 @@ func readFile(files hub.Snapshot, name string, limit int64) ([]byte, error) {
 		return nil, fmt.Errorf("%s is not a plain file of at most %d MiB", name, limit>>20)
 	}
 	data, err := os.ReadFile(files.Path(name))
-	return bytes.TrimPrefix(data, []byte("\uFEFF")), err // as a Windows editor saves it
+	return bom.Strip(data), err // as a Windows editor saves it
 }
