@@ -1,6 +1,5 @@
 """Reads pairs/ and frames/ into sources: functions that each draw one kind of training pair."""
 
-import json
 import random
 import re
 from collections import namedtuple
@@ -192,13 +191,3 @@ def sources():
         if subject_slot(block):
             add(block, "two blocks", 1.5, two_blocks, [b for b in frames if subject_slot(b) == subject_slot(block)])
     return out
-
-
-def fold(text):
-    return " ".join(re.findall(r"\w+", text.lower()))
-
-
-def held_out():
-    """Every fact of the evaluation pairs. A training pair that has one is dropped."""
-    rows = [row for path in (HERE / "../../benchmarks/facts").rglob("*.jsonl") for row in path.read_text(encoding="utf-8").splitlines()]
-    return {fold(row[side]) for row in map(json.loads, rows) for side in ("old", "new")}

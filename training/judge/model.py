@@ -1,16 +1,20 @@
-"""The judge's network: a frozen cross-encoder, LoRA on every linear layer, token marks and a head."""
+"""The judge's network: a frozen cross-encoder, LoRA on every linear layer, token marks and three heads."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import torch
 import torch.nn.functional as F
 from huggingface_hub import hf_hub_download
 from safetensors.torch import load_file, save_file
 from tokenizers import Tokenizer
-from torch import nn
+from torch import Tensor, nn
 
 BASE = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
 REVISION = "1427fd652930e4ba29e8149678df786c240d8825"
-LAYERS, HEADS, WIDTH, PAD, SEP = 12, 12, 384, 1, 2
-RANK = 11  # the highest that keeps the float16 file under 2 MB
+EMBEDDER = "ibm-granite/granite-embedding-107m-multilingual"
+HEADS, WIDTH, PAD, SEP = 12, 384, 1, 2
+RANK = 24  # 4 MB in float16
 LINEARS = {
     "query": "attention.self.query",
     "key": "attention.self.key",
@@ -19,124 +23,163 @@ LINEARS = {
     "up": "intermediate.dense",
     "down": "output.dense",
 }
-# The head's rows. The Go side reads the first six; the rest only shape training.
-LABELS = "KDS"
-KINDS = [
-    "value number reworded", "ended", "negation flip",
-    "paraphrase surface translation", "multivalued", "other-subject other-id", "other-attribute related",
-    "qualified events", "past-or-plan", "adds-detail", "role-swap", "multi-claim",
-]
-SHIPPED_ROWS = 6
+# The rows of the pair head are these relations and then "the same matter". engine/internal/judge/adapter.go mirrors them.
+COMPATIBLE, SAME, EXCLUSIVE, PARTLY = range(4)
+NATURES = "rsep"
+
+Weights = dict[str, Tensor]
 
 
-def tokenizer():
-    t = Tokenizer.from_file(hf_hub_download(BASE, "tokenizer.json", revision=REVISION))
-    t.no_padding()
-    t.enable_truncation(160)
-    return t
+def tokenizer(name: str = BASE, revision: str | None = REVISION) -> Tokenizer:
+    loaded = Tokenizer.from_file(hf_hub_download(name, "tokenizer.json", revision=revision))
+    loaded.no_padding()
+    loaded.enable_truncation(200)
+    return loaded
 
 
-def marks(ids):
+def marks(ids: list[int]) -> list[int]:
     """A row of the marks table per token: 2 if it is in the new fact, plus 1 if the other fact has it too."""
     cut = ids.index(SEP) + 1
     old, new = set(ids[:cut]), set(ids[cut:])
     return [int(t in new) for t in ids[:cut]] + [2 + int(t in old) for t in ids[cut:]]
 
 
-def product(a, b):
-    """a b by NumPy, whose BLAS measured 1.4 times as fast as PyTorch's on AMD."""
+def padded(rows: list[list[int]], filler: int) -> Tensor:
+    length = max(map(len, rows))
+    return torch.tensor([row + [filler] * (length - len(row)) for row in rows])
+
+
+def product(a: Tensor, b: Tensor) -> Tensor:
+    """a b by NumPy, whose BLAS is faster than PyTorch's on AMD."""
     return torch.from_numpy(a.detach().numpy() @ b.detach().numpy())
 
 
 class Adapted(torch.autograd.Function):
-    """x (W + B A)ᵀ + bias, without the full-size gradient of W + B A that autograd would compute."""
+    """x (W + B A)ᵀ + bias. The backward pass skips tokens with no gradient: padding, and examples left out of the loss."""
 
     @staticmethod
-    def forward(ctx, x, weight, bias, a, b):
-        low = product(x, a.T)
-        ctx.save_for_backward(x, weight, a, b, low)
-        return product(x, weight.T).add_(bias).addmm_(low, b.T)
+    def forward(ctx: Any, x: Tensor, weight: Tensor, bias: Tensor, a: Tensor, b: Tensor) -> Tensor:
+        merged = torch.addmm(weight, b, a)
+        ctx.save_for_backward(x, merged, a, b)
+        return product(x, merged.T).add_(bias)
 
     @staticmethod
-    def backward(ctx, grad):
-        x, weight, a, b, low = ctx.saved_tensors
-        grad_low = product(grad, b)
-        return product(grad, weight).addmm_(grad_low, a), None, None, grad_low.T @ x, (low.T @ grad).T.contiguous()
+    def backward(ctx: Any, *grads: Tensor) -> tuple[Tensor, None, None, Tensor, Tensor]:
+        x, merged, a, b = ctx.saved_tensors
+        live = grads[0][:, :4].any(1).nonzero()[:, 0]
+        grad, inputs = grads[0].index_select(0, live), x.index_select(0, live)
+        grad_x = torch.zeros_like(x).index_copy_(0, live, product(grad, merged))
+        return grad_x, None, None, product(product(grad, b).T, inputs), product(grad.T, product(inputs, a.T))
 
 
 class Lora(nn.Module):
-    def __init__(self, base, name):
+    def __init__(self, base: Weights, name: str) -> None:
         super().__init__()
         self.frozen = base[name + ".weight"], base[name + ".bias"]
         rows, columns = self.frozen[0].shape
         self.a = nn.Parameter(torch.randn(RANK, columns) / columns**0.5)
         self.b = nn.Parameter(torch.zeros(rows, RANK))
 
-    def forward(self, x):
+    def forward(self, x: Tensor) -> Tensor:
         return Adapted.apply(x, *self.frozen, self.a, self.b)
 
 
-def norm(base, name):
+def norm(base: Weights, name: str) -> Callable[[Tensor], Tensor]:
     weight, bias = base[name + ".weight"], base[name + ".bias"]
     return lambda x: F.layer_norm(x, (WIDTH,), weight, bias, 1e-5)
 
 
 class Layer(nn.Module):
-    def __init__(self, base, prefix):
+    def __init__(self, base: Weights, prefix: str) -> None:
         super().__init__()
-        for short, name in LINEARS.items():
-            self.add_module(short, Lora(base, prefix + name))
+        self.query, self.key, self.value, self.attended, self.up, self.down = (Lora(base, prefix + name) for name in LINEARS.values())
         self.norm1 = norm(base, prefix + "attention.output.LayerNorm")
         self.norm2 = norm(base, prefix + "output.LayerNorm")
 
-    def forward(self, x, padding):
+    def forward(self, x: Tensor, padding: Tensor) -> Tensor:
         batch, length = padding.shape[0], padding.shape[-1]
         q, k, v = (f(x).view(batch, length, HEADS, -1).transpose(1, 2) for f in (self.query, self.key, self.value))
         weights = (q @ k.transpose(2, 3) * (WIDTH // HEADS) ** -0.5 + padding).softmax(-1)
         mixed = (weights @ v).transpose(1, 2).reshape(-1, WIDTH)
-        x = self.norm1(x + self.attended(mixed))
+        x = self.norm1(x + F.dropout(self.attended(mixed), 0.05, self.training))
         return self.norm2(x + self.down(F.gelu(self.up(x))))
 
 
-class Judge(nn.Module):
-    def __init__(self):
-        super().__init__()
-        base = load_file(hf_hub_download(BASE, "model.safetensors", revision=REVISION))
-        e = "roberta.embeddings."
-        self.words = base[e + "word_embeddings.weight"]
-        self.positions = base[e + "position_embeddings.weight"][2:] + base[e + "token_type_embeddings.weight"]
-        self.norm = norm(base, e + "LayerNorm")
-        self.marks = nn.Parameter(torch.zeros(4, WIDTH))
-        self.layer = nn.ModuleList(Layer(base, f"roberta.encoder.layer.{i}.") for i in range(LAYERS))
-        nn.init.normal_(self.marks, std=0.005)
-        self.head = nn.Linear(WIDTH, len(LABELS) + len(KINDS))
+class Encoder(nn.Module):
+    """An XLM-R model. Until it is trained, it gives what its base gives."""
 
-    def forward(self, rows):
-        """Logits for a batch of token id lists."""
-        length = max(map(len, rows))
-        ids = torch.tensor([r + [PAD] * (length - len(r)) for r in rows])
-        marked = torch.tensor([marks(r) + [0] * (length - len(r)) for r in rows])
-        real = (ids != PAD).float()
-        x = self.words[ids] + self.positions[:length] + F.one_hot(marked, 4).float() @ self.marks
+    def __init__(self, name: str, revision: str | None, layers: int) -> None:
+        super().__init__()
+        stored = load_file(hf_hub_download(name, "model.safetensors", revision=revision))
+        base = {key.removeprefix("roberta."): tensor.float() for key, tensor in stored.items()}
+        self.words = base["embeddings.word_embeddings.weight"]
+        self.positions = base["embeddings.position_embeddings.weight"][2:] + base["embeddings.token_type_embeddings.weight"][0]
+        self.norm = norm(base, "embeddings.LayerNorm")
+        self.marks = nn.Parameter(torch.zeros(4, WIDTH))
+        self.layer = nn.ModuleList(Layer(base, f"encoder.layer.{i}.") for i in range(layers))
+
+    def states(self, ids: Tensor, marked: Tensor) -> Tensor:
+        x = self.words[ids] + self.positions[: ids.shape[1]] + self.marks[marked]
         x = self.norm(x.view(-1, WIDTH))
-        padding = (real[:, None, None, :] - 1) * 1e4
+        padding = (ids == PAD)[:, None, None, :] * -1e4
         for layer in self.layer:
             x = layer(x, padding)
-        pooled = (x.view(len(rows), length, WIDTH) * real[..., None]).sum(1) / real.sum(1, keepdim=True)
-        return self.head(pooled)
+        return x.view(*ids.shape, WIDTH)
 
-    def freeze(self, count):
+
+class Embedder:
+    """The engine's default embedder, which finds the neighbours that a fact would be judged against."""
+
+    def __init__(self) -> None:
+        self.encoder = Encoder(EMBEDDER, None, 6).eval()
+        self.tokenizer = tokenizer(EMBEDDER, None)
+        self.known: Weights = {}
+
+    @torch.no_grad()
+    def embed(self, texts: list[str]) -> Tensor:
+        missing = sorted(set(texts) - self.known.keys(), key=len)
+        for start in range(0, len(missing), 48):
+            batch = missing[start : start + 48]
+            ids = padded([self.tokenizer.encode(text).ids for text in batch], PAD)
+            self.known.update(zip(batch, F.normalize(self.encoder.states(ids, torch.zeros_like(ids))[:, 0])))
+        return torch.stack([self.known[text] for text in texts])
+
+
+class Logits(NamedTuple):
+    relation: Tensor
+    related: Tensor
+    stale: Tensor  # for each token
+    natures: Tensor  # of the first text and of the second
+
+
+class Judge(Encoder):
+    def __init__(self) -> None:
+        super().__init__(BASE, REVISION, 12)
+        self.head = nn.Linear(WIDTH, 5)
+        self.stale = nn.Linear(WIDTH, 1)
+        self.nature = nn.Linear(WIDTH, len(NATURES))
+
+    def forward(self, rows: list[list[int]]) -> Logits:
+        """Reads pairs, or single texts for their nature, given as token ids."""
+        ids, marked = padded(rows, PAD), padded([marks(row) for row in rows], 0)
+        x, real = self.states(ids, marked), ids != PAD
+        parts = torch.stack([real, real & (marked < 2), marked >= 2], 1).float()
+        means = parts @ x / parts.sum(2, keepdim=True).clamp(min=1)
+        pair = self.head(means[:, 0])
+        return Logits(pair[:, :4], pair[:, 4], self.stale(x)[..., 0], self.nature(means[:, 1:]))
+
+    def freeze(self, count: int) -> None:
         """Stops training the marks and the first layers, which spares their backward pass."""
         if count:
             self.marks.requires_grad_(False)
             self.layer[:count].requires_grad_(False)
 
-    def adopt(self, path):
-        """Takes the weights of an exported adapter. The rows of the head that it lacks stay as they are."""
+    def adopt(self, path: str) -> None:
+        """Takes the weights of an exported adapter, whose rank may be lower."""
         own = self.state_dict()
         for name, tensor in load_file(path).items():
-            own[name][: len(tensor)] = tensor
+            own[name][tuple(map(slice, tensor.shape))] = tensor
 
-    def export(self, path):
-        tensors = {k: (v[:SHIPPED_ROWS] if k.startswith("head.") else v).half().contiguous() for k, v in self.state_dict().items()}
-        save_file(tensors, path, {"base": BASE, "revision": REVISION})
+
+def export(weights: Weights, path: str) -> None:
+    save_file({name: tensor.half().contiguous() for name, tensor in weights.items()}, path, {"base": BASE, "revision": REVISION})

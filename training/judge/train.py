@@ -4,106 +4,141 @@ import argparse
 import os
 import random
 import time
+from collections.abc import Hashable
+from pathlib import Path
+from typing import NamedTuple
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 import torch
 import torch.nn.functional as F
+from tokenizers import Tokenizer
+from torch import Tensor
 
-import data
 import model
+from examples import Examples
+from streams import Example
 
-BATCH, ROUND = 24, 40  # pairs in a step; steps whose pairs are drawn and sorted by length together
-KIND_ROW = {kind: row for row, kinds in enumerate(model.KINDS) for kind in kinds.split()}
-LABEL_WEIGHT = {"K": 1.0, "D": 1.0, "S": 1.25, "N": 1.0}
+STEP_TOKENS = 1500  # read in one step
+ROUND_PAIRS, ROUND_SINGLES = 2000, 240  # drawn and sorted by length together
+EASY = 0.06  # an example with a lower loss mostly gets no backward pass
+AVERAGE_STEPS = 150  # the exported weights are a moving average over about this many steps
 
 
-def roughen(text, rng):
-    """Users leave out full stops and capitals; neither may decide anything."""
+class Row(NamedTuple):
+    key: Hashable
+    example: Example
+    ids: list[int]
+    stale: list[int]  # for each token: 1, 0, or -1 if it is not known
+
+
+def roughen(text: str, rng: random.Random) -> str:
+    """Users leave out full stops and capitals, or add them; neither may decide anything."""
     roll = rng.random()
-    if roll < 0.25:
+    if roll < 0.3:
         text = text.rstrip(".")
-    return text.lower() if roll < 0.02 else text
+    elif roll > 0.7 and text[-1:].isalnum():
+        text += "."
+    return text.lower() if rng.random() < 0.03 else text
 
 
-def draw_round(sources, losses, banned, tokenizer, rng):
-    """Batches of (ids, pair, source). A source that the model already gets right is drawn less often."""
-    weights = [s.weight * (0.12 + min(losses.get(s.name, 1.0), 1.0)) for s in sources]
-    rows = []
-    while len(rows) < BATCH * ROUND:
-        for source in rng.choices(sources, weights, k=BATCH * ROUND - len(rows)):
-            pair = source.draw(rng)
-            if pair and pair.old != pair.new and not {data.fold(pair.old), data.fold(pair.new)} & banned:
-                rows.append((tokenizer.encode(roughen(pair.old, rng), roughen(pair.new, rng)).ids, pair, source))
-    rows.sort(key=lambda row: len(row[0]) + 3 * rng.random())
-    batches = [rows[i : i + BATCH] for i in range(0, len(rows), BATCH)]
-    rng.shuffle(batches)
-    return batches
+def encode(key: Hashable, example: Example, tokenizer: Tokenizer, rng: random.Random) -> Row:
+    old = roughen(example.old, rng)
+    tokens = tokenizer.encode(old, roughen(example.new, rng) or None)
+    stale = [-1] * len(tokens.ids)
+    for i, (start, end) in enumerate(tokens.offsets):
+        if example.stale and tokens.sequence_ids[i] == 0 and any(c.isalnum() for c in old[start:end]):
+            stale[i] = int(any(first < end <= last for first, last in example.stale))
+    return Row(key, example, tokens.ids, stale)
 
 
-def target(pair):
-    if pair.kind == "multi-claim" and pair.label == "K":
-        return [0.8, 0.0, 0.2]  # part of the old fact may be stale: never retired, but worth a conflict
-    return [0.98 if label == pair.label else 0.01 for label in model.LABELS]
+def batches(rows: list[Row], rng: random.Random) -> list[list[Row]]:
+    out: list[list[Row]] = [[]]
+    for row in sorted(rows, key=lambda row: len(row.ids) + 2 * rng.random()):
+        if (len(out[-1]) + 1) * len(row.ids) > STEP_TOKENS:
+            out.append([])
+        out[-1].append(row)
+    return out
 
 
-def pair_losses(logits, pairs):
-    """The loss to descend, and each pair's own on its label."""
-    targets = torch.tensor([target(p) for p in pairs])
-    label = F.kl_div(logits[:, :3].log_softmax(1), targets, reduction="none").sum(1)
-    # N says only that the facts are no duplicates.
-    distinct = logits[:, :3].logsumexp(1) - logits[:, [0, 2]].logsumexp(1)
-    label = torch.where(torch.tensor([p.label == "N" for p in pairs]), distinct, label)
-    kind = F.cross_entropy(logits[:, 3:], torch.tensor([-100 if p.label == "N" else KIND_ROW.get(p.kind, -100) for p in pairs]))
-    weights = torch.tensor([LABEL_WEIGHT[p.label] for p in pairs])
-    return (label * weights).mean() + 0.4 * kind, label.tolist()
+def relation_losses(logits: Tensor, examples: list[Example]) -> Tensor:
+    logs = logits.log_softmax(1)
+    allowed = torch.tensor([[not e.relations or row in e.relations for row in range(4)] for e in examples])
+    sure = -logs.masked_fill(~allowed, -1e4).logsumexp(1)
+    even = (sure - logs[:, model.COMPATIBLE]) / 2 - 0.693
+    return torch.where(torch.tensor([e.doubtful for e in examples]), even, sure)
 
 
-def arguments():
+def losses(logits: model.Logits, rows: list[Row]) -> tuple[Tensor, Tensor]:
+    """Each row's loss on what it is there to teach, and on what it teaches in passing."""
+    examples = [row.example for row in rows]
+    stale = model.padded([row.stale for row in rows], -1)
+    by_token = F.binary_cross_entropy_with_logits(logits.stale, stale.clamp(min=0).float(), reduction="none")
+    spans = (by_token * (stale >= 0)).sum(1) / (stale >= 0).sum(1).clamp(min=1)
+    related = F.binary_cross_entropy_with_logits(logits.related, torch.tensor([float(bool(e.related)) for e in examples]), reduction="none")
+    related = related * torch.tensor([e.related is not None for e in examples])
+    wanted = torch.tensor([[model.NATURES.index(nature) if nature else -100 for nature in e.natures] for e in examples])
+    natures = F.cross_entropy(logits.natures.transpose(1, 2), wanted, reduction="none").sum(1)
+    single = torch.tensor([not e.new for e in examples])
+    main = torch.where(single, 0.4 * natures, relation_losses(logits.relation, examples) + 0.8 * spans)
+    return main, 0.25 * related + 0.08 * natures
+
+
+def arguments() -> argparse.Namespace:
     p = argparse.ArgumentParser(description=__doc__)
-    p.add_argument("out", help="the adapter to write; OUT.pt is its checkpoint")
-    p.add_argument("--steps", type=int, default=3000)
-    p.add_argument("--rate", type=float, default=1.2e-3, help="the learning rate after warm-up")
-    p.add_argument("--final-rate", type=float, default=0.0)
-    p.add_argument("--resume", help="a checkpoint to go on from")
+    p.add_argument("out", help="the adapter to write; OUT.pt is its checkpoint, from which a run goes on if it exists")
     p.add_argument("--start", help="an adapter to start from, such as the shipped one")
-    p.add_argument("--freeze", type=int, default=0, help="how many of the first layers to leave as they are")
+    p.add_argument("--minutes", type=float, default=100)
+    p.add_argument("--rate", type=float, default=8e-4, help="the learning rate after warm-up")
+    p.add_argument("--final-rate", type=float, default=5e-5)
+    p.add_argument("--freeze", type=int, default=3, help="how many of the first layers to leave as they are")
+    p.add_argument("--streams", type=Path, default=Path(__file__).parent / "streams")
     p.add_argument("--seed", type=int, default=1)
     return p.parse_args()
 
 
-def main():
+def main() -> None:
     args = arguments()
     torch.set_num_threads(1)
+    torch.set_flush_denormal(True)
     torch.manual_seed(args.seed)
-    rng, net, tokenizer = random.Random(args.seed), model.Judge(), model.tokenizer()
-    optimizer = torch.optim.AdamW(net.parameters(), betas=(0.9, 0.98), weight_decay=0.02, fused=True)
-    sources, banned, losses, step = data.sources(), data.held_out(), {}, 0
+    rng, net, tokenizer, examples = random.Random(args.seed), model.Judge(), model.tokenizer(), Examples(args.streams)
+    optimizer = torch.optim.AdamW(net.parameters(), betas=(0.9, 0.98), weight_decay=0.05, fused=True)
     if args.start:
         net.adopt(args.start)
-    if args.resume:
-        weights, moments, losses = torch.load(args.resume)
+    average, step = {name: tensor.clone() for name, tensor in net.state_dict().items()}, 0
+    checkpoint = Path(args.out + ".pt")
+    if checkpoint.exists():
+        weights, moments, average, step, examples.losses, examples.embedder.known = torch.load(checkpoint)
         net.load_state_dict(weights)
         optimizer.load_state_dict(moments)
     net.freeze(args.freeze)
-    while step < args.steps:
-        seen = []
-        for batch in draw_round(sources, losses, banned, tokenizer, rng):
+    started = time.monotonic()
+    while (progress := (time.monotonic() - started) / 60 / args.minutes) < 1:
+        examples.load()
+        work: list[list[Row]] = []
+        for drawn in examples.pairs(ROUND_PAIRS, rng), examples.singles(ROUND_SINGLES, rng):
+            work += batches([encode(key, example, tokenizer, rng) for key, example in drawn], rng)
+        rng.shuffle(work)
+        seen: list[float] = []
+        for rows in work:
             step += 1
-            rate = args.rate + (args.final_rate - args.rate) * min(step / args.steps, 1)
-            optimizer.param_groups[0]["lr"] = rate * (1 if args.resume else min(step / 30, 1))
-            loss, each = pair_losses(net([row[0] for row in batch]), [row[1] for row in batch])
+            optimizer.param_groups[0]["lr"] = (args.rate + (args.final_rate - args.rate) * progress) * min(step / 30, 1)
+            main_loss, side_loss = losses(net([row.ids for row in rows]), rows)
+            chosen = (main_loss > EASY) | (torch.rand(len(rows)) < 0.08)
             optimizer.zero_grad()
-            loss.backward()
+            (((main_loss + side_loss) * chosen).sum() / 32).backward()
             torch.nn.utils.clip_grad_norm_(net.parameters(), 1.0)
             optimizer.step()
-            for (_, _, source), value in zip(batch, each):
-                losses[source.name] = 0.4 * losses.get(source.name, 0.6) + 0.6 * value
-            seen += each
-        print(f"step {step} loss {sum(seen) / len(seen):.3f} cpu {time.process_time():.0f}s", flush=True)
-        torch.save((net.state_dict(), optimizer.state_dict(), losses), args.out + ".tmp")
-        os.replace(args.out + ".tmp", args.out + ".pt")
-        net.export(args.out)
+            for name, tensor in net.state_dict().items():
+                average[name].lerp_(tensor, max(1 / AVERAGE_STEPS, 5 / (step + 4)))
+            examples.losses.update(zip((row.key for row in rows), main_loss.tolist()))
+            seen += main_loss.tolist()
+        hard = sum(loss > EASY for loss in seen) / len(seen)
+        print(f"step {step} loss {sum(seen) / len(seen):.3f} hard {hard:.2f} lines {len(examples.facts)} cpu {time.process_time():.0f}s", flush=True)
+        torch.save((net.state_dict(), optimizer.state_dict(), average, step, examples.losses, examples.embedder.known), args.out + ".tmp")
+        os.replace(args.out + ".tmp", checkpoint)
+        model.export(average, args.out)
 
 
 if __name__ == "__main__":
