@@ -18,9 +18,8 @@ type language struct {
 	asks     *regexp.Regexp // a question without its mark, an order, or a supposition
 	chat     *regexp.Regexp // about the conversation, the listener or the moment's feelings
 	passing  *regexp.Regexp // true only for now
-	self     *regexp.Regexp // the speaker is, or owns, the subject
-	implied  *regexp.Regexp // the same, with "I" left out
-	relative *regexp.Regexp // the same, with "my" left out
+	implied  *regexp.Regexp // the speaker is the subject, with "I" left out
+	relative *regexp.Regexp // the speaker owns the subject, with "my" left out
 	state    *regexp.Regexp // a verb that says how things stand
 	habit    *regexp.Regexp
 	pointing *regexp.Regexp // a subject that only the conversation explains
@@ -55,7 +54,6 @@ func english() *language {
 			^(?:thanks|thank|congrats|congratulations|good luck|glad|sorry|here|here's|can't wait) ` + `
 			\b(?:questions?|errors?) `),
 		passing:  pattern(`\b(?:right now|at the moment|tonight|for a (?:sec|second|minute|moment)|(?:had|having|ate|eating) (?:breakfast|lunch|dinner)) |^(?:i'm|i am|i feel) (?:\S+ ){1,2}today `),
-		self:     pattern(`\b(?:i|i'm|i've|i'd|my|we|we're|we've|our) |\S+ (?:keeps|makes|gives) me `),
 		implied:  pattern(`^(?:(?:just|finally|recently|also) )?(?:\w{3,}ed|got|went|bought|took|made|had|met|won|lost|sold|quit|began|found|left|ran|saw) (?:a|an|the|my|some|in|at|on|from|up|out|back|for|\w+ing|\w+ed) |^(?:just )?(?:moved|went|switched) to `),
 		relative: pattern(`^(?:mum|mom|dad|wife|husband) `),
 		state:    pattern(`^(?:\S+ ){1,6}(?:is|are|was|has|have|run|go|use|cost|must|\w{2,}[^s'\s]s|\w{3,}ed) \S`),
@@ -85,7 +83,6 @@ func russian() *language {
 			^(?:\S+ ){0,5}(?:ты|тебя|тебе|тобой|тво\S+|вы|вас|вам|ваш\S*) ` + `
 			^(?:спасибо|вот|извини\S*|прости\S*) | (?:вопрос\S{0,2}|ошибк\S+) `),
 		passing:  pattern(`(?:^| )(?:прямо сейчас|только что|на минуту|сегодня вечером) |^я (?:сейчас|сегодня) (?:в|на|не) \S+ $`),
-		self:     pattern(`(?:^| )(?:я|меня|мне|мной|мо(?:й|я|е|и|ю|его|ей|ему|ем|им|их)|мы|нас|нам|наш\S{0,3}) `),
 		implied:  pattern(`^(?:(?:не|уже|больше|теперь|обычно|часто|всегда|никогда|терпеть|очень|вчера|недавно|наконец|(?:по|каждый|каждую|каждое) \S+|(?:в|на) прошл\S+ \S+) )*(?:\S+(?:[аяеую]ю|[бвпмф]лю|[рн]ю|[жшчщ]у|[юу]сь)|живу|веду|могу|пью|ем|иду|еду|\S{2,}(?:[аиеяу]л|[аиеяу]ла|лся|лась)) \S`),
 		relative: pattern(`^(?:жена|муж|мама|папа|отец|мать|сын|дочь|дочка|брат|сестра|дети|родители|бабушка|дедушка) `),
 		state:    pattern(`^(?:\S+ ){1,5}\S{2,}(?:[еи]т|[ауюя]т|[аиея]л[аи]?)(?:ся|сь)? |^(?:\S+ ){1,4}\d{2,} $`),

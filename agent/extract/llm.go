@@ -12,6 +12,7 @@ import (
 	"github.com/memstone/memstone/agent/internal/talk"
 	"github.com/memstone/memstone/agent/llm"
 	"github.com/memstone/memstone/engine"
+	"github.com/memstone/memstone/internal/lang"
 )
 
 const instructions = `List the standing facts that the numbered messages state: what will be worth knowing in a later conversation, such as who people are, what they have, like, do and plan, what was decided, and lasting instructions.
@@ -128,14 +129,14 @@ func (p proposal) verify(shown []engine.Memory) (Fact, bool) {
 	return Fact{}, false
 }
 
-var selves = prose.Set("i me я user")
+var selves = lang.Set("i me я user")
 
 // relations keeps those whose ends are the speaker or in the fact, with which they
 // are erased.
 func (p proposal) relations(e prose.Evidence, speaker string) (kept []graph.Relation) {
 	tidy := func(s string) string { return talk.Storable(strings.Join(strings.Fields(s), " ")) }
 	entity := func(name string) string {
-		if name = tidy(name); selves[prose.Fold(name)] {
+		if name = tidy(name); selves[lang.Fold(name)] {
 			return speaker
 		} else if len(name) > maxName || !e.Supports(name) {
 			return ""

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/memstone/memstone/agent/internal/prose"
+	"github.com/memstone/memstone/internal/lang"
 	"github.com/memstone/memstone/internal/testkit/llmtest"
 	"github.com/memstone/memstone/internal/testkit/testenv"
 )
@@ -62,10 +62,10 @@ func TestMeasureFactPairs(t *testing.T) {
 			t.Fatal(err)
 		}
 		i, rules, group := 0, englishRules(), &others
-		if prose.Cyrillic(pair.Old) {
+		if lang.Cyrillic(pair.Old) {
 			i, rules = 1, russianRules()
 		}
-		if rules.self.MatchString(prose.Fold(pair.Old)) {
+		if rules.self.MatchString(lang.Fold(pair.Old)) {
 			group = &mine
 		}
 		group[i].add(pair.Old, true)
@@ -90,7 +90,7 @@ func TestMeasureLoCoMo(t *testing.T) {
 	}
 	var first, rest tally
 	for i, sample := range samples {
-		cited, part := prose.Set(strings.Join(regexp.MustCompile(`D\d+:\d+`).FindAllString(string(sample.Observation), -1), " ")), &rest
+		cited, part := lang.Set(strings.Join(regexp.MustCompile(`D\d+:\d+`).FindAllString(string(sample.Observation), -1), " ")), &rest
 		if i < 4 {
 			part = &first
 		}

@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/memstone/memstone/agent/internal/prose"
+	"github.com/memstone/memstone/internal/lang"
 	"github.com/memstone/memstone/internal/lang/terms"
 )
 
@@ -31,7 +32,7 @@ func Statements(text string) (kept []string) {
 			continue
 		}
 		rules := englishRules
-		if prose.Cyrillic(s) {
+		if lang.Cyrillic(s) {
 			rules = russianRules
 		}
 		if s, ok := rules().statement(s); ok && !slices.Contains(kept[max(0, len(kept)-64):], s) {
@@ -55,11 +56,12 @@ func (l *language) statement(s string) (string, bool) {
 		s = s[:at[0]] + "."
 	}
 	// What is in quotes is someone else's, so it decides nothing.
-	own := prose.Words(quoted.ReplaceAllString(s, " Quote "))
+	unquoted := quoted.ReplaceAllString(s, " Quote ")
+	own := lang.Words(unquoted)
 	if len(own) < 2 || strings.Contains(s, "? ") || strings.HasSuffix(strings.TrimRight(s, `!.)"»”`), "?") || strings.HasSuffix(s, ":") || codeSymbols.MatchString(s) {
 		return "", false
 	}
-	words := prose.Fold(strings.Join(own, " ")) + " "
+	words := lang.Fold(strings.Join(own, " ")) + " "
 	ok := false
 	switch {
 	case l.rule.MatchString(words) && !notAnOrder.MatchString(words):
@@ -69,13 +71,13 @@ func (l *language) statement(s string) (string, bool) {
 		ok = l.substance(s) > 0
 	case l.chat.MatchString(words), l.passing.MatchString(words):
 	case l.pointing.MatchString(words):
-		ok = l.self.MatchString(words) && l.substance(s) >= 4
+		ok = lang.FirstPerson(unquoted) && l.substance(s) >= 4
 	case l.relative.MatchString(words):
 		// Without its pronoun the store could not tell this speaker's from another's.
 		s, ok = l.my+recase(s, unicode.ToLower), l.substance(s) > 1
 	case l.implied.MatchString(words) && !l.hasSubject(own):
 		s, ok = l.i+recase(s, unicode.ToLower), l.substance(s) > 1
-	case l.self.MatchString(words):
+	case lang.FirstPerson(unquoted):
 		ok = l.substance(s) > 0
 	default:
 		ok = (l.state.MatchString(words) || strings.Contains(s, " — ")) && l.substance(s) > 1 && (specific(own) || l.habit.MatchString(words))
@@ -84,15 +86,15 @@ func (l *language) statement(s string) (string, bool) {
 }
 
 var (
-	subjects    = prose.Set("i we я мы меня нас")
+	subjects    = lang.Set("i we я мы меня нас")
 	thirdPerson = regexp.MustCompile(`..(?:[еи]т|[аиея]ла?)(?:ся|сь)?$`)
 )
 
 // hasSubject reports whether a sentence that opens like a verb has a subject after all,
 // as when that word is a name.
 func (l *language) hasSubject(words []string) bool {
-	return slices.ContainsFunc(words[:min(len(words), 4)], func(w string) bool { return subjects[prose.Fold(w)] }) ||
-		thirdPerson.MatchString(prose.Fold(words[0])) && thirdPerson.MatchString(prose.Fold(words[1]))
+	return slices.ContainsFunc(words[:min(len(words), 4)], func(w string) bool { return subjects[lang.Fold(w)] }) ||
+		thirdPerson.MatchString(lang.Fold(words[0])) && thirdPerson.MatchString(lang.Fold(words[1]))
 }
 
 // substance counts the words that say something.
@@ -107,7 +109,7 @@ func (l *language) substance(s string) (n int) {
 
 // specific reports whether a sentence has a number, or a name after its first word.
 func specific(words []string) bool {
-	return slices.ContainsFunc(words[1:], func(w string) bool { return prose.Capitalised(w) || strings.ContainsFunc(w, unicode.IsDigit) })
+	return slices.ContainsFunc(words[1:], func(w string) bool { return lang.Capitalised(w) || strings.ContainsFunc(w, unicode.IsDigit) })
 }
 
 func recase(text string, to func(rune) rune) string {

@@ -10,6 +10,8 @@ from safetensors.torch import load_file, save_file
 from tokenizers import Tokenizer
 from torch import Tensor, nn
 
+from fast import Matrix
+
 BASE = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
 REVISION = "1427fd652930e4ba29e8149678df786c240d8825"
 EMBEDDER = "ibm-granite/granite-embedding-107m-multilingual"
@@ -49,39 +51,37 @@ def padded(rows: list[list[int]], filler: int) -> Tensor:
     return torch.tensor([row + [filler] * (length - len(row)) for row in rows])
 
 
-def product(a: Tensor, b: Tensor) -> Tensor:
-    """a b by NumPy, whose BLAS is faster than PyTorch's on AMD."""
-    return torch.from_numpy(a.detach().numpy() @ b.detach().numpy())
-
-
 class Adapted(torch.autograd.Function):
     """x (W + B A)ᵀ + bias. The backward pass skips tokens with no gradient: padding, and examples left out of the loss."""
 
     @staticmethod
-    def forward(ctx: Any, x: Tensor, weight: Tensor, bias: Tensor, a: Tensor, b: Tensor) -> Tensor:
-        merged = torch.addmm(weight, b, a)
-        ctx.save_for_backward(x, merged, a, b)
-        return product(x, merged.T).add_(bias)
+    def forward(ctx: Any, x: Tensor, layer: "Lora", a: Tensor, b: Tensor) -> Tensor:
+        low = x @ a.T
+        ctx.layer = layer
+        ctx.save_for_backward(x, low, a, b)
+        return layer.forwards.applied_to(x).add_(layer.bias).addmm_(low, b.T)
 
     @staticmethod
-    def backward(ctx: Any, *grads: Tensor) -> tuple[Tensor, None, None, Tensor, Tensor]:
-        x, merged, a, b = ctx.saved_tensors
+    def backward(ctx: Any, *grads: Tensor) -> tuple[Tensor, None, Tensor, Tensor]:
+        x, low, a, b = ctx.saved_tensors
         live = grads[0][:, :4].any(1).nonzero()[:, 0]
-        grad, inputs = grads[0].index_select(0, live), x.index_select(0, live)
-        grad_x = torch.zeros_like(x).index_copy_(0, live, product(grad, merged))
-        return grad_x, None, None, product(product(grad, b).T, inputs), product(grad.T, product(inputs, a.T))
+        grad = grads[0].index_select(0, live)
+        grad_low = grad @ b
+        grad_x = torch.zeros_like(x).index_copy_(0, live, ctx.layer.backwards.applied_to(grad).addmm_(grad_low, a))
+        return grad_x, None, grad_low.T @ x.index_select(0, live), (low[live].T @ grad).T.contiguous()
 
 
 class Lora(nn.Module):
     def __init__(self, base: Weights, name: str) -> None:
         super().__init__()
-        self.frozen = base[name + ".weight"], base[name + ".bias"]
-        rows, columns = self.frozen[0].shape
+        weight, self.bias = base[name + ".weight"], base[name + ".bias"]
+        self.forwards, self.backwards = Matrix(weight.T), Matrix(weight)
+        rows, columns = weight.shape
         self.a = nn.Parameter(torch.randn(RANK, columns) / columns**0.5)
         self.b = nn.Parameter(torch.zeros(rows, RANK))
 
     def forward(self, x: Tensor) -> Tensor:
-        return Adapted.apply(x, *self.frozen, self.a, self.b)
+        return Adapted.apply(x, self, self.a, self.b)
 
 
 def norm(base: Weights, name: str) -> Callable[[Tensor], Tensor]:
@@ -101,7 +101,7 @@ class Layer(nn.Module):
         q, k, v = (f(x).view(batch, length, HEADS, -1).transpose(1, 2) for f in (self.query, self.key, self.value))
         weights = (q @ k.transpose(2, 3) * (WIDTH // HEADS) ** -0.5 + padding).softmax(-1)
         mixed = (weights @ v).transpose(1, 2).reshape(-1, WIDTH)
-        x = self.norm1(x + F.dropout(self.attended(mixed), 0.05, self.training))
+        x = self.norm1(x + self.attended(mixed))
         return self.norm2(x + self.down(F.gelu(self.up(x))))
 
 

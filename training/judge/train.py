@@ -3,12 +3,11 @@
 import argparse
 import os
 import random
+import re
 import time
 from collections.abc import Hashable
 from pathlib import Path
 from typing import NamedTuple
-
-os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 import torch
 import torch.nn.functional as F
@@ -46,9 +45,11 @@ def encode(key: Hashable, example: Example, tokenizer: Tokenizer, rng: random.Ra
     old = roughen(example.old, rng)
     tokens = tokenizer.encode(old, roughen(example.new, rng) or None)
     stale = [-1] * len(tokens.ids)
-    for i, (start, end) in enumerate(tokens.offsets):
-        if example.stale and tokens.sequence_ids[i] == 0 and any(c.isalnum() for c in old[start:end]):
-            stale[i] = int(any(first < end <= last for first, last in example.stale))
+    # The engine marks whole words, so every token of a word has the word's label.
+    words = [word.span() for word in re.finditer(r"\S+", old) if any(start < word.end() and word.start() < end for start, end in example.stale)]
+    for i, (_, end) in enumerate(tokens.offsets):
+        if example.stale and tokens.sequence_ids[i] == 0:
+            stale[i] = int(any(first < end <= last for first, last in words))
     return Row(key, example, tokens.ids, stale)
 
 

@@ -17,6 +17,8 @@ func TestEvidence(t *testing.T) {
 		{"I have 2 kids", "I have three kids", false},
 		{"I am twenty-five", "My age is 25", false}, // no word in common but the number's
 		{"I am twenty-five years old", "I am 25 years old", true},
+		{"the fee is two hundred", "The fee is 200", true},
+		{"the fee is 2", "The fee is two hundred", false},
 		{"rent is 1,200", "My rent is 1200", true},
 		{"rent is 1200", "My rent is 120", false},
 		{"the freezer is at 18", "The freezer is at -18", false},

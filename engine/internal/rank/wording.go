@@ -6,6 +6,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/memstone/memstone/internal/lang"
 	"github.com/memstone/memstone/internal/lang/when"
 )
 
@@ -28,7 +29,7 @@ func (k *ranker) wordingSignals(best []*candidate) {
 			if s[reply], question = replyTo(c, asks); question != nil {
 				c.lead = question.record.Searchable()
 			}
-			s[personal], s[names] = one(speaksOfSelf(text)), one(k.hasNames(text))
+			s[personal], s[names] = one(lang.FirstPerson(text)), one(k.hasNames(text))
 			s[statement] = one(!strings.HasSuffix(strings.TrimSpace(c.record.Text), "?"))
 		}
 	}
@@ -57,24 +58,6 @@ func head(text string, n int) string {
 func asks(c *candidate) bool { return c.record != nil && strings.ContainsAny(c.record.Text, "?？") }
 
 func notLetter(r rune) bool { return !unicode.IsLetter(r) }
-
-var firstPerson = func() map[string]bool {
-	set := map[string]bool{}
-	for word := range strings.FieldsSeq("i im ive me my we our я меня мне мой моя мои моего моей мы нас нам наш наша наши") {
-		first, size := utf8.DecodeRuneInString(word)
-		set[word], set[string(unicode.ToUpper(first))+word[size:]] = true, true
-	}
-	return set
-}()
-
-func speaksOfSelf(text string) bool {
-	for word := range strings.FieldsFuncSeq(text, notLetter) {
-		if firstPerson[word] {
-			return true
-		}
-	}
-	return false
-}
 
 // hasNames reports whether text has a capitalised word inside a sentence, other
 // than a form of address.

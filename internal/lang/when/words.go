@@ -6,6 +6,8 @@ import (
 	"sync"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/memstone/memstone/internal/lang"
 )
 
 // class is the part that a word can play in a date.
@@ -57,17 +59,13 @@ type token struct {
 }
 
 // lexicon lists, for each class, the words for each value from the first on,
-// with a bar between values. "stem(a,b)" stands for stema and stemb, and a
-// trailing ? marks a weak word.
+// with a bar between values. They are written as for lang.Set, and a trailing ?
+// marks a weak word. Months and numbers come from package lang.
 var lexicon = []struct {
 	class class
 	first int
 	words string
 }{
-	{monthName, 1, `january jan? январ(ь,я,е,ю) | february feb феврал(ь,я,е,ю) | march? mar? март(,е) марта? марту? |
-		april? apr апрел(ь,я,е,ю) | may? ма(й,я,е,ю) | june? jun? июн(ь,я,е,ю) | july jul июл(ь,я,е,ю) |
-		august aug август(,а,е,у) | september sep? sept сентябр(ь,я,е,ю) | october oct октябр(ь,я,е,ю) |
-		november nov ноябр(ь,я,е,ю) | december dec? декабр(ь,я,е,ю)`},
 	{weekday, 0, `sunday воскресень(е,я) | monday mon? понедельник(,а) | tuesday tue tues вторник(,а) |
 		wednesday wed? среда? среду? среды? | thursday thu thurs четверг(,а) | friday fri пятниц(а,у,ы) | saturday sat? суббот(а,у,ы)`},
 	{season, 3, `spring? весной весн(а,у,ы)? ||| summer? летом лет(о,а)? ||| autumn? fall? осенью осен(ь,и)? ||| winter? зимой зим(а,у,ы)?`},
@@ -79,9 +77,7 @@ var lexicon = []struct {
 	{daytime, 0, `night morning afternoon evening ночью утром вечером`},
 	{lately, 0, `recently lately недавно днях`},
 	{third, 0, `early beginning start начал(е,о,а) | mid middle середин(е,а,ы) | late end конц(е,а) конец`},
-	{amount, 1, `a an one один одну | two couple два две пар(у,а) | three few several три несколько | four четыре | five пять |
-		six шесть | seven семь | eight восемь | nine девять | ten десять | eleven одиннадцать | twelve двенадцать`},
-	{ordinal, 1, `first перв(ой,ую,ая,ого) | second втор(ой,ую,ая,ого) | third треть(ей,ю,я,его) | fourth четверт(ой,ую,ая,ого)`},
+	{amount, 1, `a an | couple пар(у,а) | few several несколько`},
 	{ago, 0, `ago back назад`},
 	{within, 0, `in через`},
 	{place, 0, `on during from by around for until в во за на с со`},
@@ -92,15 +88,32 @@ var lexicon = []struct {
 	{filler, 0, `the of`},
 }
 
+// weakMonths are also names or common words.
+var weakMonths = lang.Set("jan march mar april may june jun sep dec мар марта марту сен ноя дек")
+
+// maxAmount is the largest number word that counts days or names one.
+const maxAmount = 31
+
 var vocabulary = sync.OnceValue(func() map[string]token {
 	all := map[string]token{}
+	for word, m := range lang.Months() {
+		all[word] = token{class: monthName, value: int(m), weak: weakMonths[word]}
+	}
+	for word, n := range lang.Numerals() {
+		switch {
+		case n.Value < 1 || n.Value > maxAmount:
+		case n.Form == lang.Cardinal:
+			all[word] = token{class: amount, value: n.Value}
+		case n.Form == lang.Ordinal:
+			all[word] = token{class: ordinal, value: n.Value}
+		}
+	}
 	for _, entry := range lexicon {
 		for i, group := range strings.Split(entry.words, "|") {
-			for word := range strings.FieldsSeq(group) {
-				word, weak := strings.CutSuffix(word, "?")
-				stem, endings, _ := strings.Cut(strings.TrimSuffix(word, ")"), "(")
-				for ending := range strings.SplitSeq(endings, ",") {
-					all[stem+ending] = token{class: entry.class, value: entry.first + i, weak: weak}
+			for forms := range strings.FieldsSeq(group) {
+				forms, weak := strings.CutSuffix(forms, "?")
+				for word := range lang.Set(forms) {
+					all[word] = token{class: entry.class, value: entry.first + i, weak: weak}
 				}
 			}
 		}
