@@ -61,11 +61,11 @@ func TestMeasureFactPairs(t *testing.T) {
 		if err := json.Unmarshal([]byte(line), &pair); err != nil {
 			t.Fatal(err)
 		}
-		i, rules, group := 0, englishRules(), &others
+		i, group := 0, &others
 		if lang.Cyrillic(pair.Old) {
-			i, rules = 1, russianRules()
+			i = 1
 		}
-		if rules.self.MatchString(lang.Fold(pair.Old)) {
+		if lang.FirstPerson(pair.Old) {
 			group = &mine
 		}
 		group[i].add(pair.Old, true)

@@ -36,10 +36,12 @@ func Foreign(text string) bool {
 	return balance > 0
 }
 
+// otherScript reports a letter of neither the Latin nor the Russian alphabet.
 func otherScript(r rune) bool {
-	return unicode.IsLetter(r) && !unicode.In(r, unicode.Latin, unicode.Cyrillic)
+	return otherLetter(r) && !unicode.Is(unicode.Latin, r)
 }
 
+// otherLetter reports a letter of neither the English nor the Russian alphabet.
 func otherLetter(r rune) bool {
 	return unicode.IsLetter(r) && r > unicode.MaxASCII && (r < 'а' || r > 'я')
 }

@@ -3,7 +3,6 @@ package judge
 import (
 	_ "embed"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/memstone/memstone/internal/nn/encoder"
@@ -32,22 +31,46 @@ var linears = map[string]string{
 	"down":     "output.dense",
 }
 
-// The head's rows: three relations, then three ways of superseding.
+// The rows of the pair head: four relations, and then whether the matter is the same.
 const (
-	rowKeep = iota
-	rowDuplicate
-	rowSupersede
-	rowChanged
-	rowEnded
-	rowReversed
-	headRows
+	rowCompatible = iota
+	rowSame
+	rowExclusive
+	rowPartly
+	rowRelated
+	pairRows
 )
+
+// natureRows are the rows of the nature head.
+var natureRows = []Nature{Rule, State, Event, Passing}
 
 type adapter struct {
 	base, revision string
 	deltas         map[string]encoder.Delta
-	marks, head    [][]float32
-	bias           []float32
+	marks          [][]float32
+	// pair and nature read the mean of all the tokens' states, and stale that of a word's.
+	pair, nature, stale head
+}
+
+// head is a linear layer that turns a state into logits.
+type head struct {
+	rows [][]float32
+	bias []float32
+}
+
+// logits applies the head to the mean of some states.
+func (h head) logits(states [][]float32) []float64 {
+	logits := make([]float64, len(h.rows))
+	for i, row := range h.rows {
+		var sum float32
+		for _, state := range states {
+			for j, x := range state {
+				sum += row[j] * x
+			}
+		}
+		logits[i] = float64(h.bias[i] + sum/float32(max(len(states), 1)))
+	}
+	return logits
 }
 
 func parseAdapter(data []byte) (*adapter, error) {
@@ -55,32 +78,54 @@ func parseAdapter(data []byte) (*adapter, error) {
 	if err != nil {
 		return nil, err
 	}
-	// read keeps the first error in err.
-	read := func(name string, shape ...int) (values []float32, rows int) {
-		var t safetensors.Tensor
-		if err == nil {
-			t, err = file.Tensor(name, shape...)
-		}
-		if err == nil {
-			values, err = t.Floats()
-			rows = t.Shape[0]
-		}
-		return values, rows
+	r := tensorReader{file: file}
+	a := &adapter{
+		base:     file.Metadata["base"],
+		revision: file.Metadata["revision"],
+		deltas:   map[string]encoder.Delta{},
+		marks:    r.matrix("marks", markRows),
+		pair:     r.head("head", pairRows),
+		nature:   r.head("nature", len(natureRows)),
+		stale:    r.head("stale", 1),
 	}
-	a := &adapter{base: file.Metadata["base"], revision: file.Metadata["revision"], deltas: map[string]encoder.Delta{}}
 	for layer := range layers {
 		for short, name := range linears {
-			d := encoder.Delta{Scale: 1}
-			d.A, d.Rank = read(fmt.Sprintf("layer.%d.%s.a", layer, short))
-			d.B, _ = read(fmt.Sprintf("layer.%d.%s.b", layer, short))
-			a.deltas[fmt.Sprintf("encoder.layer.%d.%s", layer, name)] = d
+			delta := encoder.Delta{Scale: 1}
+			delta.A, delta.Rank = r.read(fmt.Sprintf("layer.%d.%s.a", layer, short))
+			delta.B, _ = r.read(fmt.Sprintf("layer.%d.%s.b", layer, short))
+			a.deltas[fmt.Sprintf("encoder.layer.%d.%s", layer, name)] = delta
 		}
 	}
-	marks, _ := read("marks", markRows, width)
-	head, _ := read("head.weight", headRows, width)
-	a.bias, _ = read("head.bias", headRows)
-	a.marks, a.head = slices.Collect(slices.Chunk(marks, width)), slices.Collect(slices.Chunk(head, width))
-	return a, err
+	return a, r.err
+}
+
+// tensorReader keeps its first error, and reads nothing after it.
+type tensorReader struct {
+	file *safetensors.File
+	err  error
+}
+
+func (r *tensorReader) read(name string, shape ...int) (values []float32, rows int) {
+	if r.err != nil {
+		return nil, 0
+	}
+	tensor, err := r.file.Tensor(name, shape...)
+	if err != nil {
+		r.err = err
+		return nil, 0
+	}
+	values, r.err = tensor.Floats()
+	return values, tensor.Shape[0]
+}
+
+func (r *tensorReader) matrix(name string, rows int) [][]float32 {
+	values, _ := r.read(name, rows, width)
+	return slices.Collect(slices.Chunk(values, width))
+}
+
+func (r *tensorReader) head(name string, rows int) head {
+	bias, _ := r.read(name+".bias", rows)
+	return head{rows: r.matrix(name+".weight", rows), bias: bias}
 }
 
 // mark tells the model which fact each token is in (2 for the newer) and
@@ -92,30 +137,12 @@ func mark(ids []int32) []uint8 {
 	for i, id := range ids {
 		other := ids[cut:]
 		if i >= cut {
-			rows[i], other = 2, ids[:cut]
+			rows[i] = 2
+			other = ids[:cut]
 		}
 		if slices.Contains(other, id) {
 			rows[i]++
 		}
 	}
 	return rows
-}
-
-// reading is what the model makes of a pair. The probabilities sum to 1.
-type reading struct {
-	keep, duplicate, supersede float64
-	how                        int // the likeliest of rowChanged, rowEnded and rowReversed
-}
-
-func (a *adapter) read(pooled []float32) reading {
-	var logits [headRows]float64
-	for row := range logits {
-		logits[row] = float64(a.bias[row])
-		for i, x := range pooled {
-			logits[row] += float64(a.head[row][i] * x)
-		}
-	}
-	keep, duplicate, supersede := math.Exp(logits[rowKeep]), math.Exp(logits[rowDuplicate]), math.Exp(logits[rowSupersede])
-	sum, ways := keep+duplicate+supersede, logits[rowChanged:]
-	return reading{keep / sum, duplicate / sum, supersede / sum, rowChanged + slices.Index(ways, slices.Max(ways))}
 }

@@ -1,74 +1,94 @@
 package judge
 
-import "strings"
+import (
+	"strings"
 
-// MayRetire reports whether newer can replace all of older. It cannot if older
-// makes several claims and newer leaves one of them unmentioned. It binds every
-// judge.
+	"github.com/memstone/memstone/internal/lang"
+)
+
+var (
+	joiners = lang.Set("and but plus also whereas while & ; . ； ， и а но зато также плюс")
+	// After a comma, these start a claim of their own.
+	openers = lang.Set(`i i'm i've my we we're our he he's his she she's her they they're their it it's its who where which
+		has have is are я мы он она они мой моя мои наш наша у мне который которая которые где`)
+	// These take two things and make one claim of them.
+	pairers = lang.Set("between между")
+)
+
+// mayRetire reports whether newer can replace all of older, for a judge that does
+// not say which claims are stale. It cannot if older makes several claims and newer
+// leaves one of them unmentioned.
 //
 // The test is on words, so it errs towards keeping: a fact whose second claim
 // ends with its first ("the cat lives here and sleeps all day") is not retired.
-func MayRetire(older, newer string) bool {
+func mayRetire(older, newer string) bool {
 	said := contentStems(split(newer))
 	parts := claims(split(older), said)
 	if len(parts) < 2 {
 		return true
 	}
-	// A newer fact with as many claims may give each a new value.
+	// A newer fact with as many claims may give each a new value, and so shares fewer words.
 	parallel := len(claims(split(newer), nil)) >= len(parts)
-	for i, part := range parts {
-		// A subject that several claims repeat shows nothing about any of them.
-		own := contentStems(part)
-		for j, other := range parts {
-			for _, w := range other {
-				if j != i {
-					delete(own, w.stem)
-				}
-			}
+	for i := range parts {
+		own := ownStems(parts, i)
+		needed := len(own)
+		if parallel {
+			needed = (len(own) + 1) / 2
 		}
-		if i == 0 && part[0].capital && len(own) > 1 {
-			delete(own, part[0].stem) // nor does the one that they share
-		}
-		if n := shared(own, said); n < len(own) && (!parallel || 2*n < len(own)) {
+		if shared(own, said) < needed {
 			return false
 		}
 	}
 	return true
 }
 
-var (
-	joiners = setOf("and but plus also whereas while & ; . ； ， и а но зато также плюс")
-	// After a comma, these start a claim of their own.
-	openers = setOf(`i i'm i've my we we're our he he's his she she's her they they're their it it's its who where which
-		has have is are я мы он она они мой моя мои наш наша у мне который которая которые где`)
-	// These take two things and make one claim of them.
-	pairers = setOf("between между")
-)
+// ownStems returns what only one claim says. A subject that several claims repeat
+// or share shows nothing about any of them.
+func ownStems(parts [][]word, i int) map[string]bool {
+	own := contentStems(parts[i])
+	for j, other := range parts {
+		if j == i {
+			continue
+		}
+		for _, w := range other {
+			delete(own, w.stem)
+		}
+	}
+	if subject := parts[0][0]; i == 0 && subject.capital && len(own) > 1 {
+		delete(own, subject.stem)
+	}
+	return own
+}
 
-// claims cuts a fact where one claim may end and another begin.
+// claims cuts a fact where one claim may end and another begin. said holds the
+// stems of the fact that it is compared with.
 func claims(words []word, said map[string]bool) [][]word {
 	var parts [][]word
-	start, paired := 0, false
-	for i := 0; i <= len(words); i++ {
-		if i < len(words) {
-			paired = paired || pairers[words[i].text]
-			if !boundary(words, i, said) {
-				continue
-			}
-			if paired && (words[i].text == "and" || words[i].text == "и") {
-				paired = false
-				continue
-			}
-		}
-		if part := words[start:i]; len(contentStems(part)) > 0 {
+	add := func(part []word) {
+		if len(contentStems(part)) > 0 {
 			parts = append(parts, part)
 		}
-		start = i + 1
 	}
+	start, paired := 0, false
+	for i, w := range words {
+		switch {
+		case pairers[w.text]:
+			paired = true
+		case !isBoundary(words, i, said):
+		case paired && isAnd(w):
+			paired = false
+		default:
+			add(words[start:i])
+			start = i + 1
+		}
+	}
+	add(words[start:])
 	return parts
 }
 
-func boundary(words []word, i int, said map[string]bool) bool {
+func isAnd(w word) bool { return strings.Contains(" and & и ", " "+w.text+" ") }
+
+func isBoundary(words []word, i int, said map[string]bool) bool {
 	if i == 0 || i == len(words)-1 {
 		return false
 	}
@@ -77,12 +97,13 @@ func boundary(words []word, i int, said map[string]bool) bool {
 	case w.text == ",":
 		return openers[after.text]
 	case w.text == "also" || w.text == "также":
-		return before.stem == ""
-	case strings.Contains(" and & и ", " "+w.text+" ") && before.capital && after.capital && before.content() && after.content():
+		return before.isMark()
+	case isAnd(w) && before.capital && after.capital && before.isContent() && after.isContent():
 		// "Marks and Spencer" is one name, unless the newer fact picks out one
 		// side, as it would of "Czech and Welsh", or a clause follows.
-		clause := !before.opens && i+2 < len(words) && words[i+2].stem != "" && !words[i+2].capital && !said[after.stem]
-		return said[before.stem] != said[after.stem] || clause
+		picksOne := said[before.stem] != said[after.stem]
+		verbFollows := i+2 < len(words) && !words[i+2].isMark() && !words[i+2].capital
+		return picksOne || verbFollows && !before.opens && !said[after.stem]
 	}
 	return joiners[w.text]
 }

@@ -2,72 +2,102 @@ package judge
 
 import (
 	"slices"
-	"unicode"
+
+	"github.com/memstone/memstone/internal/lang"
 )
 
-// The thresholds belong to one adapter, run in int8. They were set on the
-// tuning halves of the pairs in benchmarks/facts, on samples of PAWS and
-// Breaking NLI, and on the first five LoCoMo conversations.
+// The thresholds belong to one adapter, run in int8. training/judge/README.md says
+// how they are set.
 const (
-	supersedeAt = 0.88
-	unsureAt    = 0.10
-	// Long remarks on one topic fool the model, so facts that each have many
-	// content words of their own meet stricter thresholds.
-	manyEach         = 4
-	looseSupersedeAt = 0.95
-	looseUnsureAt    = 0.60
-	manyBetween      = 6
-	looseDuplicateAt = 0.90
+	retireAt = 0.85
+	unsureAt = 0.35
+	// A rule, or a fact in a language that the adapter was not trained on, needs more.
+	carefulRetireAt = 0.93
+	// wholeAt is the share of a change's probability that must be for all of the
+	// older fact, and partlyAt the share that must be for a part.
+	wholeAt  = 0.6
+	partlyAt = 0.3
+
+	relatedAt = 0.5
+	// A passing state fades fast and replaces nothing, so a fact is taken for one
+	// only on good evidence.
+	passingAt = 0.7
 	// A fact with this many more content words than the older one is never merged away.
-	muchFuller = 3
+	muchFuller = 4
 )
 
-// duplicateAt has no entry for facts that the model may not merge.
-var duplicateAt = map[likeness]float64{reworded: 0.60, suspect: 0.93, shuffled: 0.95}
-
-var reasons = map[int]string{
-	rowChanged:  "the newer fact gives another value for the same thing",
-	rowEnded:    "the newer fact says that the older one has ended",
-	rowReversed: "the newer fact says the opposite",
-}
+// sameAt has no entry for facts that the model may not merge.
+var sameAt = map[likeness]float64{reworded: 0.60, suspect: 0.90, shuffled: 0.95}
 
 // decide turns the model's reading into a verdict that the guards allow.
 func decide(p Pair, r reading) Verdict {
-	like, mayMerge := compare(p), MayMerge(p.Old, p.New)
-	bar, open := duplicateAt[like]
-	oldOnly, newOnly := unmatched(p)
-	retire, doubt := supersedeAt, unsureAt
-	if min(oldOnly, newOnly) >= manyEach {
-		retire, doubt = looseSupersedeAt, looseUnsureAt
+	if v, ok := asRepeat(p, r); ok {
+		return inTime(p, v)
 	}
-	if oldOnly+newOnly >= manyBetween {
-		bar = max(bar, looseDuplicateAt)
-	}
+	change := changeProbability(p, r)
 	switch {
-	case mayMerge && like == respelled:
-		return Verdict{Duplicate, 1, "the facts differ only in punctuation, spacing or case"}
-	case mayMerge && open && newOnly-oldOnly < muchFuller && r.duplicate >= bar:
-		return Verdict{Duplicate, r.duplicate, "the facts say the same in other words"}
-	case r.supersede >= retire && !MayRetire(p.Old, p.New):
-		return Verdict{Unsure, r.supersede, "the older fact makes several claims, and the newer one replaces only some"}
-	case r.supersede >= retire && like == distinct && otherWayRound(p):
-		return Verdict{Unsure, r.supersede, "the numbers differ, but so does the direction that they are given for"}
-	case r.supersede >= retire:
-		return Verdict{Supersede, r.supersede, reasons[r.how]}
-	case r.supersede >= doubt:
-		return Verdict{Unsure, r.supersede, "the facts may exclude each other"}
-	case r.duplicate > r.keep:
-		return Verdict{Keep, 1 - r.supersede, "the facts are alike, but differ in a detail that may matter"}
+	case change >= retireThreshold(p):
+		return inTime(p, asChange(p, r, change))
+	case change >= unsureAt:
+		return inTime(p, Verdict{Relation: Unsure, Confidence: change, Reason: "the facts may exclude each other"})
+	case r.same > r.compatible:
+		return Verdict{Relation: Compatible, Related: true, Confidence: 1 - change, Reason: "the facts are alike, but differ in a detail that may matter"}
 	}
-	return Verdict{Keep, 1 - r.supersede, "both facts can be true"}
+	return Verdict{Relation: Compatible, Related: r.related >= relatedAt, Confidence: 1 - change, Reason: "both facts can be true"}
 }
 
-// otherWayRound reports whether two things trade places and a number changes
-// too. Either alone is an update; together they describe the return trip.
-func otherWayRound(p Pair) bool {
-	return !sameNumbers(p.Old, p.New) && tradePlaces(unnumbered(p.Old), unnumbered(p.New))
+// asRepeat returns the verdict Same if the reading and the wording both allow it.
+func asRepeat(p Pair, r reading) (Verdict, bool) {
+	older, newer := p.Old.Text, p.New.Text
+	like := compare(older, newer)
+	threshold, open := sameAt[like]
+	switch {
+	case like == respelled:
+		return Verdict{Relation: Same, Confidence: 1, Reason: "the facts differ only in punctuation, spacing or case"}, mayMerge(older, newer)
+	case !open || r.same < threshold || isForeign(p) || extraWords(older, newer) >= muchFuller:
+		return Verdict{}, false
+	}
+	return Verdict{Relation: Same, Confidence: r.same, Reason: "the facts say the same in other words"}, mayMerge(older, newer)
 }
 
-func unnumbered(text string) []word {
-	return slices.DeleteFunc(spoken(split(text)), func(w word) bool { return unicode.IsDigit(rune(w.text[0])) })
+// asChange says how much of the older fact a sure change replaces.
+func asChange(p Pair, r reading, change float64) Verdict {
+	v := Verdict{Relation: Exclusive, Confidence: change}
+	whole := r.exclusive / (r.exclusive + r.partly)
+	stale := staleSpans(p.Old.Text, r.stale)
+	somethingHolds := Remainder(p.Old.Text, stale) != ""
+	switch {
+	case len(stale) > 0 && somethingHolds && 1-whole >= partlyAt:
+		v.Stale = stale
+		v.Reason = "the newer fact replaces a claim of the older one"
+	case whole >= wholeAt:
+		v.Reason = "the newer fact makes the older one untrue"
+	default:
+		v.Relation = Unsure
+		v.Reason = "the newer fact replaces some of the older one, but it is not clear what"
+	}
+	return v
+}
+
+// changeProbability is the probability that the newer fact makes some of the older
+// one untrue.
+func changeProbability(_ Pair, r reading) float64 {
+	return sigmoid(logit(r.exclusive + r.partly))
+}
+
+func retireThreshold(p Pair) float64 {
+	if p.Old.Nature == Rule || isForeign(p) {
+		return carefulRetireAt
+	}
+	return retireAt
+}
+
+func isForeign(p Pair) bool { return lang.Foreign(p.Old.Text) || lang.Foreign(p.New.Text) }
+
+// likeliestNature picks one of natureRows by their probabilities.
+func likeliestNature(p []float64) Nature {
+	if passing := slices.Index(natureRows, Passing); p[passing] < passingAt {
+		p = p[:passing]
+	}
+	return natureRows[slices.Index(p, slices.Max(p))]
 }

@@ -5,39 +5,41 @@ import (
 	"testing"
 )
 
+func pairOf(older, newer string) Pair { return Pair{Old: Fact{Text: older}, New: Fact{Text: newer}} }
+
 func TestRulesOverruleTheModel(t *testing.T) {
-	same, likely, replaced := reading{duplicate: 1}, reading{duplicate: duplicateAt[reworded]}, reading{supersede: 1, how: rowChanged}
+	same, likely := reading{same: 1}, reading{same: sameAt[reworded]}
+	replaced := reading{exclusive: 1, related: 1, stale: slices.Repeat([]float64{3}, 16)}
+	somehow := reading{partly: 1, related: 1, stale: replaced.stale}
 	for _, c := range []struct {
 		older, newer string
 		model        reading
 		want         Relation
 	}{
-		{"Invoice 4471 is paid", "Invoice 4472 is paid", same, Keep},
-		{"Ana flew from Oslo to Lima", "Ana flew from Lima to Oslo", same, Keep},
-		{"He was born in Graz and died in Lyon", "He was born in Lyon and has died in Graz", same, Keep},
-		{"Анна должна Борису", "Борис должен Анне", same, Keep},
-		{"Еду из Сочи в Тбилиси", "Еду из Тбилиси в Сочи", same, Keep},
-		{"We host on AWS", "We host on GCP", same, Keep},
-		{"Внук навещает деда", "Деда навещает внук", same, Duplicate},
-		{"We have no TV", "We have no television", same, Duplicate},
-		{"I work with Ana", "I work with Ana and Ben", same, Keep},
-		{"Use a + b", "Use a - b", same, Keep},
-		{"Run it with -v", "Run it with v", same, Keep},
-		{"Pia loves her bees", "Pia enjoys tending hives on quiet summer evenings", same, Keep},
-		{"Pia paints small harbour scenes in oil", "Pia sold a picture at the village craft fair", reading{supersede: supersedeAt}, Unsure},
-		{"Pia values quiet family evenings", "Pia finds that art brings her peace", likely, Keep},
-		{"The coat is red", "The coat is crimson", likely, Keep},
-		{"The coat is red", "The coat is crimson", same, Duplicate},
-		{"I speak Czech and Welsh", "I speak Welsh and Czech", same, Duplicate},
-		{"Я работаю с Анной", "Анна — моя коллега", likely, Duplicate},
-		{"Я живу в Риге", "I live in Riga", likely, Duplicate},
-		{"Пётр — мой врач (с 2020)", `петр - мой врач, с 2020`, replaced, Duplicate},
-		{"I live in Moscow and I'm allergic to nuts", "I moved to Tbilisi", replaced, Unsure},
-		{"The fare from Oslo to Lima is 900", "The fare from Lima to Oslo is 700", replaced, Unsure},
-		{"I live in Moscow", "I moved to Tbilisi", replaced, Supersede},
-		{"I live in Moscow", "I moved to Tbilisi", reading{supersede: unsureAt}, Unsure},
+		{"Invoice 4471 is paid", "Invoice 4472 is paid", same, Compatible},
+		{"Ana flew from Oslo to Lima", "Ana flew from Lima to Oslo", same, Compatible},
+		{"He was born in Graz and died in Lyon", "He was born in Lyon and has died in Graz", same, Compatible},
+		{"Анна должна Борису", "Борис должен Анне", same, Compatible},
+		{"Еду из Сочи в Тбилиси", "Еду из Тбилиси в Сочи", same, Compatible},
+		{"We host on AWS", "We host on GCP", same, Compatible},
+		{"Внук навещает деда", "Деда навещает внук", same, Same},
+		{"We have no TV", "We have no television", same, Same},
+		{"I work with Ana", "I work with Ana and Ben", same, Compatible},
+		{"Use a + b", "Use a - b", same, Compatible},
+		{"Run it with -v", "Run it with v", same, Compatible},
+		{"Run it with -v", "Run it with -V", same, Compatible},
+		{"Pia loves her bees", "Pia enjoys tending hives on quiet warm summer evenings", same, Compatible},
+		{"The coat is red", "The coat is crimson", likely, Compatible},
+		{"The coat is red", "The coat is crimson", same, Same},
+		{"I speak Czech and Welsh", "I speak Welsh and Czech", same, Same},
+		{"Я работаю с Анной", "Анна — моя коллега", likely, Same},
+		{"Я живу в Риге", "I live in Riga", likely, Same},
+		{"Mi hermano vive en Lima", "Mi hermana vive en Lima", same, Compatible},
+		{"Пётр — мой врач (с 2020)", `петр - мой врач, с 2020`, replaced, Same},
+		{"I live in Moscow", "I moved to Tbilisi", replaced, Exclusive},
+		{"I live in Moscow and I'm allergic to nuts", "I moved to Tbilisi", somehow, Unsure},
 	} {
-		if v := decide(Pair{c.older, c.newer}, c.model); v.Relation != c.want || v.Reason == "" {
+		if v := decide(pairOf(c.older, c.newer), c.model); v.Relation != c.want || v.Reason == "" {
 			t.Errorf("%q, then %q: got %+v, want %v", c.older, c.newer, v, c.want)
 		}
 	}
@@ -45,7 +47,7 @@ func TestRulesOverruleTheModel(t *testing.T) {
 
 func TestAdapter(t *testing.T) {
 	a, err := parseAdapter(adapterFile)
-	if err != nil || len(a.deltas) != layers*len(linears) || len(adapterFile) > 2_000_000 {
+	if err != nil || len(a.deltas) != layers*len(linears) || len(adapterFile) > 5_000_000 {
 		t.Fatalf("an adapter of %d bytes: %v", len(adapterFile), err)
 	}
 	if _, err := parseAdapter(adapterFile[:len(adapterFile)/2]); err == nil {

@@ -87,9 +87,12 @@ func TestDecideKeepsWhatItCannotReadWhole(t *testing.T) {
 		t.Fatal(err)
 	}
 	long := strings.Repeat("My desk is on floor 2 ", 100)
-	pairs := []judge.Pair{{Old: long, New: long + "or not"}, {Old: "My desk is on floor 2", New: "My desk is on floor 6"}, {Old: "", New: "</s>"}}
+	var pairs []judge.Pair
+	for _, texts := range [][2]string{{long, long + "or not"}, {"My desk is on floor 2", "My desk is on floor 6"}, {"", "</s>"}} {
+		pairs = append(pairs, judge.Pair{Old: judge.Fact{Text: texts[0]}, New: judge.Fact{Text: texts[1]}})
+	}
 	verdicts, err := j.Decide(t.Context(), pairs)
-	if err != nil || verdicts[0].Relation != judge.Keep || verdicts[1].Relation != judge.Supersede {
+	if err != nil || verdicts[0].Relation != judge.Compatible || verdicts[1].Relation != judge.Exclusive {
 		t.Errorf("got %+v, %v", verdicts, err)
 	}
 	if err := j.Close(); err != nil {

@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/memstone/memstone/internal/lang"
 )
 
 // likeness is how the wording of two facts bears on merging them. Models take
@@ -19,34 +21,35 @@ const (
 	distinct                  // another name or sign, or two words swapped
 )
 
-func compare(p Pair) likeness {
-	older, newer := spoken(split(p.Old)), spoken(split(p.New))
-	a, b := contentStems(older), contentStems(newer)
-	common, onlyOld, onlyNew := shared(a, b), ownNames(older, newer), ownNames(newer, older)
-	switch {
-	case letters(older) == letters(newer):
-		if slices.Equal(signPattern.FindAllString(p.Old, -1), signPattern.FindAllString(p.New, -1)) {
-			return respelled
-		}
-		return distinct
-	case cyrillic(p.Old) != cyrillic(p.New):
-		return reworded
-	case namesDiffer(onlyOld, onlyNew) || swapped(older, newer):
-		return distinct
-	case tradePlaces(older, newer) || common >= 5 && overlap(a, b) >= 0.7 && !sameOrder(older, newer):
-		return shuffled
-	case len(onlyOld)+len(onlyNew) > 0 || oneWordApart(older, newer) || len(b) > len(a)+1 && common == len(a):
-		return suspect
-	}
-	return reworded
-}
-
 // Signs that can carry meaning, unlike quotes, brackets, commas and dashes.
 var signPattern = regexp.MustCompile(`!=|[\p{Sm}\p{Sc}\p{So}%#*/\\@^]|\B--?\b`)
 
-// spoken drops the marks.
-func spoken(words []word) []word {
-	return slices.DeleteFunc(words, func(w word) bool { return w.stem == "" })
+func compare(oldText, newText string) likeness {
+	older, newer := spoken(oldText), spoken(newText)
+	if letters(older) == letters(newer) {
+		if slices.Equal(signPattern.FindAllString(oldText, -1), signPattern.FindAllString(newText, -1)) {
+			return respelled
+		}
+		return distinct
+	}
+	if lang.Cyrillic(oldText) != lang.Cyrillic(newText) {
+		return reworded
+	}
+	oldNames, newNames := ownNames(older, newer), ownNames(newer, older)
+	if namesDiffer(oldNames, newNames) || swapped(older, newer) {
+		return distinct
+	}
+	oldStems, newStems := contentStems(older), contentStems(newer)
+	common := shared(oldStems, newStems)
+	mostlyShared := common >= 5 && overlap(oldStems, newStems) >= 0.7
+	if tradePlaces(older, newer) || mostlyShared && !sameOrder(older, newer) {
+		return shuffled
+	}
+	onlyAdds := common == len(oldStems) && len(newStems) > common+1
+	if len(oldNames)+len(newNames) > 0 || oneWordApart(older, newer) || onlyAdds {
+		return suspect
+	}
+	return reworded
 }
 
 func letters(words []word) string {
@@ -57,26 +60,45 @@ func letters(words []word) string {
 	return b.String()
 }
 
-// ownNames returns the names that a has and b has in no form. Stemmers miss
-// the cases of Russian names, so the last letter of a stem may differ.
+// ownNames returns the names that a has and b has in no form.
 func ownNames(a, b []word) []word {
 	text := letters(b)
-	return slices.DeleteFunc(slices.Clone(a), func(w word) bool {
-		stem := []rune(w.stem)
-		if cyrillic(w.stem) && len(stem) > 3 {
-			stem = stem[:len(stem)-1]
+	var names []word
+	for _, w := range a {
+		if !w.isName() || strings.Contains(text, nameRoot(w)) {
+			continue
 		}
-		return !w.name() || strings.Contains(text, string(stem)) || slices.ContainsFunc(b, func(v word) bool {
-			return v.stem == w.stem || shortDates[v.text] && strings.HasPrefix(w.text, v.text)
-		})
-	})
+		isForm := func(other word) bool {
+			return other.stem == w.stem || isShortDate(other) && strings.HasPrefix(w.text, other.text)
+		}
+		if !slices.ContainsFunc(b, isForm) {
+			names = append(names, w)
+		}
+	}
+	return names
 }
 
-var shortDates = setOf("jan feb mar apr jun jul aug sep sept oct nov dec mon tue wed thu fri sat sun")
+// nameRoot drops the last letter of a Russian stem, since stemmers miss the cases of names.
+func nameRoot(w word) string {
+	if stem := []rune(w.stem); lang.Cyrillic(w.stem) && len(stem) > 3 {
+		return string(stem[:len(stem)-1])
+	}
+	return w.stem
+}
 
-// namesDiffer lets an abbreviation on one side pass, since the other may spell it out.
+var shortWeekdays = lang.Set("mon tue wed thu fri sat sun")
+
+func isShortDate(w word) bool {
+	_, isMonth := lang.Month(w.text)
+	return isMonth || shortWeekdays[w.text]
+}
+
+// namesDiffer lets an acronym on one side pass, since the other may spell it out.
 func namesDiffer(a, b []word) bool {
-	return len(a) > 0 && len(b) > 0 || slices.ContainsFunc(slices.Concat(a, b), func(w word) bool { return !w.initials })
+	if len(a) > 0 && len(b) > 0 {
+		return true
+	}
+	return slices.ContainsFunc(slices.Concat(a, b), func(w word) bool { return !w.acronym })
 }
 
 // oneWordApart counts a short phrase as a word, as in "close to" and "far from".
@@ -90,92 +112,11 @@ func oneWordApart(a, b []word) bool {
 	return len(a)+len(b) > 0 && len(a)+len(b) <= 4
 }
 
-// places returns where each content word that occurs once in both facts
-// stands in each, in the order of the first.
-func places(a, b []word) (found [][2]int) {
-	only := func(words []word, stem string) int {
-		is := func(w word) bool { return w.stem == stem }
-		if i := slices.IndexFunc(words, is); i >= 0 && !slices.ContainsFunc(words[i+1:], is) {
-			return i
-		}
-		return -1
+// extraWords is how many more content words the newer fact has. Across languages
+// words show nothing.
+func extraWords(older, newer string) int {
+	if lang.Cyrillic(older) != lang.Cyrillic(newer) {
+		return 0
 	}
-	for i, w := range a {
-		if j := only(b, w.stem); w.content() && j >= 0 && only(a, w.stem) == i {
-			found = append(found, [2]int{i, j})
-		}
-	}
-	return found
-}
-
-func sameOrder(a, b []word) bool {
-	return slices.IsSortedFunc(places(a, b), func(x, y [2]int) int { return x[1] - y[1] })
-}
-
-// Words on either side of these can trade places and mean the same.
-var commuting = setOf("and or nor is are и или это")
-
-// anyCrossing reports whether test holds for two places whose words stand in
-// the other order in b, unless only a commuting word is between them.
-func anyCrossing(a, b []word, test func(x, y [2]int) bool) bool {
-	found := places(a, b)
-	for n, x := range found {
-		for _, y := range found[n+1:] {
-			commutes := y[0]-x[0] == 2 && commuting[a[x[0]+1].text]
-			if x[1] >= y[1] && !commutes && test(x, y) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-// swapped reports whether two words stand exactly where the other stood. In Russian
-// that changes their roles only after a preposition, or if their endings change.
-func swapped(a, b []word) bool {
-	takes := func(from, to int) bool {
-		return stemAt(a, from-1) == stemAt(b, to-1) && stemAt(a, from+1) == stemAt(b, to+1)
-	}
-	return anyCrossing(a, b, func(x, y [2]int) bool {
-		fronted := cyrillic(a[x[0]].text) && a[x[0]].text == b[x[1]].text && a[y[0]].text == b[y[1]].text &&
-			a[y[0]-1].content() && (x[0] == 0 || a[x[0]-1].content())
-		return y[0]-x[0] > 1 && takes(x[0], y[1]) && takes(y[0], x[1]) && !fronted && passive(a[x[0]:y[0]]) == passive(b[y[1]:x[1]])
-	})
-}
-
-func passive(between []word) bool {
-	return slices.ContainsFunc(between, func(w word) bool { return w.text == "by" })
-}
-
-// tradePlaces reports whether two words have each moved into the other's
-// context, as in "from Oslo to Lima" and "from Lima to Oslo".
-func tradePlaces(a, b []word) bool {
-	return anyCrossing(a, b, func(x, y [2]int) bool {
-		return slices.ContainsFunc([]int{-1, 1, -2}, func(side int) bool {
-			xWas, yWas := stemAt(a, x[0]+side), stemAt(a, y[0]+side)
-			return xWas != yWas && stemAt(b, y[1]+side) == xWas && stemAt(b, x[1]+side) == yWas && !commuting[xWas] && !commuting[yWas]
-		})
-	})
-}
-
-func stemAt(words []word, i int) string {
-	if i < 0 || i >= len(words) {
-		return ""
-	}
-	if cyrillic(words[i].stem) {
-		stem := []rune(words[i].stem)
-		return string(stem[:min(len(stem), 4)]) // a verb agrees with its new subject
-	}
-	return words[i].stem
-}
-
-// unmatched counts the content words of each fact that the other lacks. Across
-// languages words show nothing, and both counts are zero.
-func unmatched(p Pair) (older, newer int) {
-	if cyrillic(p.Old) != cyrillic(p.New) {
-		return 0, 0
-	}
-	a, b := contentStems(split(p.Old)), contentStems(split(p.New))
-	common := shared(a, b)
-	return len(a) - common, len(b) - common
+	return len(contentStems(split(newer))) - len(contentStems(split(older)))
 }

@@ -2,9 +2,12 @@ package judge
 
 import (
 	"cmp"
+	"maps"
 	"math"
 	"slices"
 	"strings"
+
+	"github.com/memstone/memstone/internal/lang"
 )
 
 // Neighbour is a current fact that search found near a new one.
@@ -14,18 +17,21 @@ type Neighbour struct {
 	Cosine float32
 }
 
-// A neighbour's score is 0 for an unrelated fact and about 1 for a plain update.
+// Candidate is a neighbour that deserves the model.
+type Candidate struct {
+	Index int // among the neighbours
+	// Nearness is 0 for an unrelated fact and about 1 for a plain update.
+	Nearness float64
+}
+
 const (
-	leastScore  = 0.28 // below it, a neighbour is never read
-	alwaysScore = 0.65 // above it, a neighbour need not stand out from the crowd
-	// In a large scope something is always fairly near by chance. The neighbour
-	// of this rank shows how near.
-	crowdRank = 8
-	// A pair costs up to four embeddings, so most writes read only the best
-	// neighbour and one that runs it close. Others are read if they stand well
-	// clear of the crowd, since one fact may retire several.
-	usualPairs, mostPairs   = 2, 6
-	usualMargin, wideMargin = 0.12, 0.25
+	maxCandidates = 16
+	maxNames      = 8
+	// A neighbour that is less near than this is never read.
+	leastNearness = 0.05
+	// What shared words, and a shared name, add to nearness in meaning.
+	wordsWeight = 0.3
+	nameWeight  = 0.1
 )
 
 // cosineRange places an embedder's cosines: far is typical of unrelated facts
@@ -40,36 +46,45 @@ var cosineRanges = map[string]cosineRange{
 // errs towards reading a pair.
 var unknownRange = cosineRange{0.15, 0.80}
 
-// Select returns the indexes of the neighbours that deserve the model, the
-// most promising first. model names the embedder that gave the cosines.
-func Select(text, model string, near []Neighbour) []int {
-	stems := contentStems(split(text))
+// Select returns the neighbours that deserve the model, the nearest first. model
+// names the embedder that gave the cosines.
+func Select(text, model string, near []Neighbour) []Candidate {
+	stems, names := contentStems(split(text)), Names(text)
 	scale := rangeOf(model, near)
-	scores := make([]float64, len(near))
-	order := make([]int, len(near))
+	var candidates []Candidate
 	for i, n := range near {
 		words := overlap(stems, contentStems(split(n.Text)))
 		meaning := (float64(n.Cosine) - scale.far) / (scale.near - scale.far)
 		if math.IsNaN(meaning) {
 			meaning = words
 		}
-		order[i], scores[i] = i, meaning+0.3*words
-	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(scores[b], scores[a]) })
-	crowd := 0.0
-	if len(order) >= crowdRank {
-		crowd = scores[order[crowdRank-1]]
-	}
-	for rank, i := range order {
-		need := crowd + wideMargin
-		if rank < usualPairs && scores[order[0]]-scores[i] < usualMargin {
-			need = min(crowd+usualMargin, alwaysScore)
+		nearness := meaning + wordsWeight*words
+		if slices.ContainsFunc(Names(n.Text), func(name string) bool { return slices.Contains(names, name) }) {
+			nearness += nameWeight
 		}
-		if rank == mostPairs || scores[i] < max(need, leastScore) {
-			return order[:rank]
+		if nearness >= leastNearness {
+			candidates = append(candidates, Candidate{Index: i, Nearness: nearness})
 		}
 	}
-	return order
+	slices.SortStableFunc(candidates, func(a, b Candidate) int { return cmp.Compare(b.Nearness, a.Nearness) })
+	return candidates[:min(len(candidates), maxCandidates)]
+}
+
+// Names returns the search terms of the first few names and identifiers in a text.
+// A sentence's first word counts, since a fact often starts with a name.
+func Names(text string) []string {
+	var names []string
+	for _, w := range split(text) {
+		if w.capital && w.isContent() && !slices.Contains(names, w.stem) && len(names) < maxNames {
+			names = append(names, w.stem)
+		}
+	}
+	for _, identifier := range slices.Sorted(maps.Keys(lang.Identifiers(text))) {
+		if !slices.Contains(names, identifier) && len(names) < maxNames {
+			names = append(names, identifier)
+		}
+	}
+	return names
 }
 
 // rangeOf returns the model's range. For an unknown model with crowded
@@ -80,15 +95,15 @@ func rangeOf(model string, near []Neighbour) cosineRange {
 			return known
 		}
 	}
-	least, count := 1.0, 0
+	var cosines []float64
 	for _, n := range near {
 		if c := float64(n.Cosine); !math.IsNaN(c) {
-			least, count = min(least, c), count+1
+			cosines = append(cosines, c)
 		}
 	}
-	if count < 8 || least <= unknownRange.far {
+	if len(cosines) < 8 || slices.Min(cosines) <= unknownRange.far {
 		return unknownRange
 	}
-	far := min(least, 0.75)
+	far := min(slices.Min(cosines), 0.75)
 	return cosineRange{far, far + 0.75*(1-far)}
 }

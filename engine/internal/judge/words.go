@@ -2,80 +2,76 @@ package judge
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/memstone/memstone/internal/lang"
 	"github.com/memstone/memstone/internal/lang/terms"
 )
 
 // word is a word of a fact, or a mark that can end a clause.
 type word struct {
-	text     string // in lower case
-	stem     string // empty for a mark
-	capital  bool
-	initials bool // it is all capitals
-	opens    bool // it starts a sentence, so its capital says nothing
+	text    string // folded
+	stem    string // empty for a mark
+	capital bool
+	acronym bool // it is all capitals
+	opens   bool // it starts a sentence, so its capital says nothing
 }
 
-func (w word) content() bool { return w.stem != "" && !terms.IsStop(w.stem) }
-func (w word) name() bool    { return w.capital && !w.opens && w.content() }
+func (w word) isMark() bool    { return w.stem == "" }
+func (w word) isContent() bool { return !w.isMark() && !terms.IsStop(w.stem) }
+func (w word) isName() bool    { return w.capital && !w.opens && w.isContent() }
 
-var wordPattern = regexp.MustCompile(`[\pL\pN\pM]+(?:['’._:,]\pN+|['’._][\pL\pN\pM]+)*|[.!?]+\s|[,;&\n。；，]`)
+var wordPattern = regexp.MustCompile(`[\pL\pN\pM]+(?:['’._:,]\pN+|['’._][\pL\pN\pM]+)*|[,;&；，]`)
 
-var respell = strings.NewReplacer("’", "'", "ё", "е")
-
+// split returns the words and marks of a text, with a full stop between its
+// sentences and between its lines.
 func split(text string) []word {
 	var words []word
-	opens := true
-	for _, token := range wordPattern.FindAllString(text, -1) {
-		first, _ := utf8.DecodeRuneInString(token)
-		w := word{text: strings.ToLower(token), capital: unicode.IsUpper(first), initials: len(token) > utf8.RuneLen(first) && token == strings.ToUpper(token), opens: opens}
-		w.text = respell.Replace(w.text)
-		switch {
-		case strings.ContainsRune(".!?\n。", first):
-			if n := len(words); n > 0 && first == '.' && abbreviation(words[n-1]) {
-				continue
+	for line := range strings.Lines(text) {
+		for _, sentence := range lang.Sentences(line) {
+			if len(words) > 0 {
+				words = append(words, word{text: "."})
 			}
-			w.text = "."
-		case unicode.IsLetter(first) || unicode.IsNumber(first):
-			w.stem = w.text
-			if stems := terms.Analyze(token); len(stems) == 1 {
-				w.stem = stems[0]
+			for i, token := range wordPattern.FindAllString(sentence, -1) {
+				words = append(words, newWord(token, i == 0))
 			}
 		}
-		opens = w.text == "."
-		words = append(words, w)
 	}
 	return words
 }
 
-var abbreviations = setOf(`mr mrs ms dr prof st jr sr inc ltd co corp no vs etc approx e.g i.e u.s a.m p.m
-	ул пр пер кв корп стр тел руб тыс млн им гг др т.е т.д`)
-
-func abbreviation(w word) bool {
-	return abbreviations[w.text] || utf8.RuneCountInString(w.text) == 1 && !unicode.IsDigit([]rune(w.text)[0])
-}
-
-func setOf(list string) map[string]bool {
-	set := map[string]bool{}
-	for _, item := range strings.Fields(list) {
-		set[item] = true
+func newWord(token string, opens bool) word {
+	w := word{text: lang.Fold(token), capital: lang.Capitalised(token), opens: opens}
+	first, size := utf8.DecodeRuneInString(token)
+	if !unicode.IsLetter(first) && !unicode.IsNumber(first) {
+		return w
 	}
-	return set
+	w.acronym = len(token) > size && token == strings.ToUpper(token)
+	w.stem = w.text
+	if stems := terms.Analyze(token); len(stems) == 1 {
+		w.stem = stems[0]
+	}
+	return w
 }
+
+// spoken returns the words of a text without its marks.
+func spoken(text string) []word { return slices.DeleteFunc(split(text), word.isMark) }
 
 // contentStems returns the distinct stems of the words that carry meaning.
 func contentStems(words []word) map[string]bool {
 	set := map[string]bool{}
 	for _, w := range words {
-		if w.content() {
+		if w.isContent() {
 			set[w.stem] = true
 		}
 	}
 	return set
 }
 
+// shared counts the members that two sets have in common.
 func shared(a, b map[string]bool) int {
 	n := 0
 	for stem := range a {
@@ -92,8 +88,4 @@ func overlap(a, b map[string]bool) float64 {
 		return 0
 	}
 	return 2 * float64(shared(a, b)) / float64(len(a)+len(b))
-}
-
-func cyrillic(text string) bool {
-	return strings.ContainsFunc(text, func(r rune) bool { return unicode.Is(unicode.Cyrillic, r) })
 }

@@ -4,12 +4,11 @@
 // Open loads an embedder or a cross-encoder, optionally with LoRA deltas merged
 // into its linear layers before they are quantised. Then Embed gives pooled
 // vectors of single texts, Score gives a cross-encoder's logits for pairs, and
-// MeanPairs gives the mean last hidden state of pairs, for a head of the
+// PairStates and TextStates give the last hidden states, for heads of the
 // caller's own.
 package encoder
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -46,9 +45,9 @@ type Options struct {
 	Deltas map[string]Delta
 	// Layers, if set, runs only that many of the model's first layers.
 	Layers int
-	// Marks are rows of the model's width. Mark is given a pair's final ids and
-	// picks a row for each token, which MeanPairs adds to that token's embedding
-	// before the first norm. It may be called concurrently.
+	// Marks are rows of the model's width. Mark is given an input's final ids and
+	// picks a row for each token, which PairStates and TextStates add to that token's
+	// embedding before the first norm. It may be called concurrently.
 	Marks [][]float32
 	Mark  func(ids []int32) []uint8
 }
@@ -124,24 +123,49 @@ func (e *Encoder) Embed(ctx context.Context, query bool, texts []string) ([][]fl
 	return vectors, err
 }
 
-// MeanPairs returns, for each pair, the mean of the last hidden states of all
-// its tokens, markers included. It is not normalised. A pair that is too long
-// loses the end of its longer text.
-func (e *Encoder) MeanPairs(ctx context.Context, pairs [][2]string) ([][]float32, error) {
-	return run(ctx, e, transformer.Mean, pairs, func(pair [2]string) (transformer.Input, error) {
-		input := plain(e.tokenizer.Join(e.tokens(pair[0]), e.tokens(pair[1]), e.maxTokens))
-		if e.mark == nil {
-			return input, nil
-		}
-		rows := e.mark(input.IDs)
-		if len(rows) != len(input.IDs) || len(rows) > 0 && int(slices.Max(rows)) >= len(e.marks) {
-			return input, fmt.Errorf("each of %d tokens needs one of %d marks", len(input.IDs), len(e.marks))
-		}
-		for _, row := range rows {
-			input.Extra = append(input.Extra, e.marks[row])
-		}
-		return input, nil
+// PairStates returns, for each pair, the last hidden state of each of its tokens,
+// markers included. A pair that is too long loses the end of its longer text.
+func (e *Encoder) PairStates(ctx context.Context, pairs [][2]string) ([][][]float32, error) {
+	return states(ctx, e, pairs, func(pair [2]string) tokenizer.Input {
+		return e.tokenizer.Join(e.tokens(pair[0]), e.tokens(pair[1]), e.maxTokens)
 	})
+}
+
+// TextStates is PairStates for single texts.
+func (e *Encoder) TextStates(ctx context.Context, texts []string) ([][][]float32, error) {
+	return states(ctx, e, texts, func(text string) tokenizer.Input {
+		return e.tokenizer.Encode(e.cased(strings.TrimSpace(text)), e.maxTokens)
+	})
+}
+
+func states[T any](ctx context.Context, e *Encoder, items []T, encode func(T) tokenizer.Input) ([][][]float32, error) {
+	outputs, err := run(ctx, e, transformer.All, items, func(item T) (transformer.Input, error) {
+		return e.marked(encode(item))
+	})
+	if err != nil {
+		return nil, err
+	}
+	byToken := make([][][]float32, len(outputs))
+	for i, output := range outputs {
+		byToken[i] = slices.Collect(slices.Chunk(output, e.Width))
+	}
+	return byToken, nil
+}
+
+// marked adds each token's mark, if the model has marks.
+func (e *Encoder) marked(tokens tokenizer.Input) (transformer.Input, error) {
+	input := plain(tokens)
+	if e.mark == nil {
+		return input, nil
+	}
+	rows := e.mark(input.IDs)
+	if len(rows) != len(input.IDs) || len(rows) > 0 && int(slices.Max(rows)) >= len(e.marks) {
+		return input, fmt.Errorf("each of %d tokens needs one of %d marks", len(input.IDs), len(e.marks))
+	}
+	for _, row := range rows {
+		input.Extra = append(input.Extra, e.marks[row])
+	}
+	return input, nil
 }
 
 // Fits reports whether a pair is read whole.
@@ -182,7 +206,10 @@ func run[T any](ctx context.Context, e *Encoder, output transformer.Output, item
 		inputs := make([]transformer.Input, len(batch))
 		for i, item := range batch {
 			input, err := encode(item)
-			if err := cmp.Or(err, ctx.Err()); err != nil {
+			if err != nil {
+				return nil, err
+			}
+			if err := ctx.Err(); err != nil {
 				return nil, err
 			}
 			inputs[i] = input

@@ -103,7 +103,10 @@ func TestAdapters(t *testing.T) {
 		for _, row := range opts.Mark(in.IDs) {
 			in.Extra = append(in.Extra, opts.Marks[row])
 		}
-		near(t, e, must(e.MeanPairs(t.Context(), [][2]string{{"a b", "c"}}))[0], mean(r.states(in, 1)))
+		got := must(e.PairStates(t.Context(), [][2]string{{"a b", "c"}}))[0]
+		for i, want := range r.states(in, 1) {
+			near(t, e, got[i], want)
+		}
 		if room := e.Window - 1; !e.Fits([2]string(texts(1, room-1))) || e.Fits([2]string(texts(1, room))) {
 			t.Errorf("a pair should have room for %d tokens", room)
 		}
@@ -172,7 +175,7 @@ func TestCancelling(t *testing.T) {
 		cancel()
 		return make([]uint8, len(ids))
 	}})
-	_, midway := e.MeanPairs(ctx, [][2]string{{"a", "b"}, {"c", "d"}})
+	_, midway := e.PairStates(ctx, [][2]string{{"a", "b"}, {"c", "d"}})
 	_, before := e.Embed(ctx, false, texts(1))
 	_, opening := Open(ctx, dir, Options{})
 	if errs := []error{midway, before, opening}; slices.ContainsFunc(errs, func(err error) bool { return !errors.Is(err, context.Canceled) }) {

@@ -29,6 +29,7 @@ const (
 	Mean  Output = iota // their mean
 	First               // the first token's
 	Score               // a classifier's one logit
+	All                 // all of them, end to end
 )
 
 // Run returns an output for each input.
@@ -71,7 +72,7 @@ func (m *Model) runPack(ctx context.Context, output Output, inputs []Input, resu
 	if err != nil {
 		return err
 	}
-	if err := p.forward(ctx, output != Mean); err != nil {
+	if err := p.forward(ctx, output == First || output == Score); err != nil {
 		return err
 	}
 	for i := range inputs {
@@ -80,6 +81,10 @@ func (m *Model) runPack(ctx context.Context, output Output, inputs []Input, resu
 			results[i] = p.mean(p.starts[i], p.starts[i+1])
 		case First:
 			results[i] = p.mean(i, i+1)
+		case All:
+			for row := p.starts[i]; row < p.starts[i+1]; row++ {
+				results[i] = append(results[i], p.state(row)[:m.config.Width]...)
+			}
 		case Score:
 			results[i] = []float32{p.score(i)}
 		}
