@@ -174,15 +174,16 @@ func guarded(v Verdict, p Pair, name string) Verdict {
 	if !(v.Confidence >= 0 && v.Confidence <= 1) {
 		v.Confidence = 0
 	}
-	switch {
-	case v.Relation == Same && !judge.MayMerge(p.Old, p.New):
-		v.Relation, v.Reason = Unsure, "judged the same, but they differ in a detail that is never merged"
-	case v.Relation == Exclusive && !judge.MayRetire(p.Old, p.New):
-		v.Relation, v.Reason = Unsure, "judged exclusive, but the older fact also claims something else"
-	case v.Relation != Same && v.Relation != Exclusive && v.Relation != Compatible:
-		v.Relation = Unsure
+	allowed := judge.Verdict{Relation: judge.Relation(v.Relation), Reason: v.Reason}
+	if name != judge.Name {
+		allowed = judge.Guard(p.forJudge(), allowed)
 	}
+	v.Relation, v.Reason = Relation(allowed.Relation), allowed.Reason
 	return v
+}
+
+func (p Pair) forJudge() judge.Pair {
+	return judge.Pair{Old: judge.Fact{Text: p.Old}, New: judge.Fact{Text: p.New}}
 }
 
 // localFirst is the built-in judge, loaded when it is first asked.
@@ -195,13 +196,15 @@ func (l localFirst) Judge(ctx context.Context, pairs []Pair) ([]Verdict, error) 
 	}
 	asked := make([]judge.Pair, len(pairs))
 	for i, p := range pairs {
-		asked[i] = judge.Pair(p)
+		asked[i] = p.forJudge()
 	}
 	answers, err := j.Decide(ctx, asked)
-	relations := map[judge.Relation]Relation{judge.Keep: Compatible, judge.Duplicate: Same, judge.Supersede: Exclusive, judge.Unsure: Unsure}
 	verdicts := make([]Verdict, len(answers))
 	for i, a := range answers {
-		verdicts[i] = Verdict{relations[a.Relation], Decision{Reason: a.Reason, Confidence: a.Confidence}}
+		if len(a.Stale) > 0 {
+			a.Relation = judge.Unsure
+		}
+		verdicts[i] = Verdict{Relation(a.Relation), Decision{Reason: a.Reason, Confidence: a.Confidence}}
 	}
 	return verdicts, err
 }

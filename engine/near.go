@@ -136,8 +136,8 @@ func (t *txn) near(r *record.Record, vector []float32, judges judging) ([]*recor
 	if judges == callerJudge {
 		return facts[:min(len(facts), nearForCaller)], nil
 	}
-	for _, i := range judge.Select(r.Text, t.Settings().Space.Model.Name, neighbours) {
-		chosen = append(chosen, facts[i])
+	for _, c := range judge.Select(r.Text, t.Settings().Space.Model.Name, neighbours) {
+		chosen = append(chosen, facts[c.Index])
 	}
 	return chosen, nil
 }

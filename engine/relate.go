@@ -100,7 +100,7 @@ func (t *txn) relateByText(r *record.Record) (relations, error) {
 			rel.rivals = append(rel.rivals, old)
 		case len(rel.rivals) == 0:
 			last, getErr := t.usurper(old, r.At)
-			if err = cmp.Or(err, getErr); last != nil && judge.MayRetire(last.Text, r.Text) {
+			if err = cmp.Or(err, getErr); last != nil && judge.Guard(Pair{last.Text, r.Text}.forJudge(), judge.Verdict{Relation: judge.Exclusive}).Relation == judge.Exclusive {
 				rel.rivals, rel.Decision = []*record.Record{last}, rule("text", "a fact that it had superseded has come back")
 			}
 		}
