@@ -18,18 +18,25 @@ func (k *ranker) centre() error {
 		return nil
 	}
 	common, err := k.commonGround()
-	if err != nil || !normalize(common) {
+	if err != nil {
 		return err
 	}
+	if !normalize(common) {
+		return nil
+	}
 	centred := slices.Clone(k.req.Vector)
-	if addScaled(centred, common, -dot(centred, common)); !normalize(centred) {
+	addScaled(centred, common, -dot(centred, common))
+	if !normalize(centred) {
 		return nil
 	}
 	described, err := k.Describe(refsOf(k.pool), centred, store.Keywords{})
+	if err != nil {
+		return err
+	}
 	for i, d := range described {
 		k.pool[i].similarity = float64(d.Cosine)
 	}
-	return err
+	return nil
 }
 
 // commonGround sums the vectors of turns that no search found, if there are

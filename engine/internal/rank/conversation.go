@@ -35,7 +35,8 @@ func (k *ranker) addNeighbours() error {
 	}
 	refs := make([]store.Ref, 0, 2*reach*len(turns))
 	for _, a := range around {
-		refs = append(append(refs, a.Before...), a.After...)
+		refs = append(refs, a.Before...)
+		refs = append(refs, a.After...)
 	}
 	if err := k.add(refs, false); err != nil {
 		return err
@@ -43,15 +44,20 @@ func (k *ranker) addNeighbours() error {
 	for i, a := range around {
 		first, last := turns[i], turns[i]
 		for _, ref := range a.Before {
-			c := k.byRef[ref]
-			c.next, first.prev, first = first, c, c
+			link(k.byRef[ref], first)
+			first = first.prev
 		}
 		for _, ref := range a.After {
-			c := k.byRef[ref]
-			c.prev, last.next, last = last, c, c
+			link(last, k.byRef[ref])
+			last = last.next
 		}
 	}
 	return nil
+}
+
+func link(earlier, later *candidate) {
+	earlier.next = later
+	later.prev = earlier
 }
 
 // contextSignals sets what each turn gains from its conversation. Any other
@@ -65,10 +71,12 @@ func (k *ranker) contextSignals() {
 	}
 	for _, c := range k.pool {
 		s := &c.signals
-		// What is distilled or still unread gets the best of the priors, and a
-		// document those of an ordinary turn.
-		best := one(c.Kind != record.Chunk)
-		s[session], s[personal], s[names], s[statement] = c.own, best, best, 1
+		// Facts, notes and turns whose text is not read yet get the highest priors.
+		// A document's chunk gets those of an ordinary turn.
+		s[personal] = one(c.Kind != record.Chunk)
+		s[names] = s[personal]
+		s[statement] = 1
+		s[session] = c.own
 		if c.isTurn() {
 			s[session] = sessions[c.Thread]
 			k.borrow(c)
@@ -84,15 +92,18 @@ func (k *ranker) borrow(c *candidate) {
 	visit := func(n *candidate, bond float64) {
 		for m := n.Matched &^ c.Matched; m != 0; m &= m - 1 {
 			i := bits.TrailingZeros64(m)
-			bonds[i], held = max(bonds[i], float32(bond)), held|1<<i
+			bonds[i] = max(bonds[i], float32(bond))
+			held |= 1 << i
 		}
 	}
-	for n, bond, i := c.prev, 1.0, 0; n != nil && i < reach; n, i = n.prev, i+1 {
+	bond := 1.0
+	for n, i := c.prev, 0; n != nil && i < reach; n, i = n.prev, i+1 {
 		bond *= fade(n.next.At-n.At, float64(halfSilence.Microseconds()))
 		visit(n, bond)
 		bond *= fade(int64(n.Length), halfRunes)
 	}
-	for n, bond, i := c.next, fromLater, 0; n != nil && i < reach; n, i = n.next, i+1 {
+	bond = fromLater
+	for n, i := c.next, 0; n != nil && i < reach; n, i = n.next, i+1 {
 		bond *= fade(n.At-n.prev.At, float64(halfSilence.Microseconds()))
 		visit(n, bond)
 		bond *= fade(int64(n.Length), halfRunes)
@@ -126,7 +137,8 @@ func replyTo(c *candidate, asks func(*candidate) bool) (match float64, question 
 		}
 		answered = answered || other
 		if other && bond*n.own > match && asks(n) {
-			match, question = bond*n.own, n
+			match = bond * n.own
+			question = n
 		}
 		bond *= perTurn
 	}

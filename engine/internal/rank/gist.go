@@ -13,7 +13,7 @@ const (
 	gistShare      = 0.6 // of a passage's similarity
 	feedbackHits   = 5   // best passages that the query is moved towards
 	feedbackShare  = 0.4 // how far
-	feedbackSpread = 5   // points of score at which a passage's say falls by e
+	feedbackSpread = 5   // points of score at which a passage's weight falls by e
 )
 
 func (c *candidate) isPassage() bool {
@@ -31,23 +31,25 @@ func (k *ranker) weighGists(shortlist []*candidate) error {
 	}
 	passages = passages[:min(len(passages), 2*spare)]
 	gists := make([][]float32, len(passages))
-	feedback, total := make([]float32, len(k.req.Vector)), 0.0
+	feedback := make([]float32, len(k.req.Vector))
+	total := 0.0
 	for i, c := range passages {
 		var err error
 		if gists[i], err = k.gist(c); err != nil {
 			return err
 		}
 		if i < feedbackHits {
-			say := math.Exp((c.score - passages[0].score) / feedbackSpread)
-			addScaled(feedback, gists[i], float32(say))
-			total += say
+			weight := math.Exp((c.score - passages[0].score) / feedbackSpread)
+			addScaled(feedback, gists[i], float32(weight))
+			total += weight
 		}
 	}
 	subject := slices.Clone(k.req.Vector)
 	addScaled(subject, feedback, float32(feedbackShare/total))
 	normalize(subject)
 	// The shifts add up to nothing, so passages stay level with other memories.
-	shifts, mean := make([]float64, len(passages)), 0.0
+	shifts := make([]float64, len(passages))
+	mean := 0.0
 	for i, c := range passages {
 		shifts[i] = float64(dot(gists[i], subject)) - c.similarity
 		mean += shifts[i] / float64(len(passages))
@@ -61,10 +63,13 @@ func (k *ranker) weighGists(shortlist []*candidate) error {
 // gist returns the mean direction of a loaded candidate's vectors, or zeros.
 func (k *ranker) gist(c *candidate) ([]float32, error) {
 	windows, err := k.Vectors(c.record.ID, k.Settings().Space.Generation)
+	if err != nil {
+		return nil, err
+	}
 	sum := make([]float32, len(k.req.Vector))
 	for _, w := range windows {
 		addScaled(sum, w, 1)
 	}
 	normalize(sum)
-	return sum, err
+	return sum, nil
 }

@@ -27,8 +27,10 @@ func (q *query) passage(h *Hit) string {
 // lastQuestion returns the last sentence of text that asks something.
 func lastQuestion(text string) string {
 	const most = 400 // bytes
-	text = strings.TrimRight(text[:max(0, strings.LastIndexAny(text, "?？"))], "?!.")
-	return head(strings.TrimSpace(text[strings.LastIndexAny(text, ".!\n")+1:]), most) + "?"
+	end := max(0, strings.LastIndexAny(text, "?？"))
+	text = strings.TrimRight(text[:end], "?!.")
+	start := strings.LastIndexAny(text, ".!\n") + 1
+	return head(strings.TrimSpace(text[start:]), most) + "?"
 }
 
 // excerpt returns the stretch of a long text around its best match, since the
@@ -38,7 +40,8 @@ func (q *query) excerpt(text string) string {
 	pieces := window.Split(text, pieceTokens, window.Estimate)
 	best, most := 0, float32(0)
 	for i, piece := range pieces {
-		held, weight := terms.Analyze(piece), float32(0)
+		held := terms.Analyze(piece)
+		var weight float32
 		for _, term := range q.keywords.Terms {
 			if slices.Contains(held, term.Text) {
 				weight += term.Weight

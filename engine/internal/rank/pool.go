@@ -16,7 +16,7 @@ type candidate struct {
 	similarity float64    // Cosine, or the same with the query centred
 	prev, next *candidate // in its conversation, where known
 	record     *record.Record
-	lead       string
+	lead       string // the turn that it answers, for the reranker
 
 	signals      signals
 	own          float64 // how well it matches by itself
@@ -82,11 +82,16 @@ func (k *ranker) add(refs []store.Ref, searched bool) error {
 	k.pool = slices.Grow(k.pool, len(fresh))
 	for i, ref := range fresh {
 		c := &block[i]
-		c.Candidate, c.ref, c.searched, c.similarity = described[i], ref, searched, float64(described[i].Cosine)
+		c.Candidate = described[i]
+		c.ref = ref
+		c.searched = searched
+		c.similarity = float64(c.Cosine)
 		c.Matched = k.query.mergeForms(c.Matched)
 		k.byRef[ref] = c
 		k.pool = append(k.pool, c)
-		k.talk = k.talk || c.isTurn() && k.req.Mode == Hybrid
+		if c.isTurn() && k.req.Mode == Hybrid {
+			k.talk = true
+		}
 	}
 	return nil
 }
@@ -103,10 +108,13 @@ func (k *ranker) load(candidates []*candidate) error {
 		return nil
 	}
 	records, err := k.Load(refs)
+	if err != nil {
+		return err
+	}
 	for i, rec := range records {
 		k.byRef[refs[i]].record = rec
 	}
-	return err
+	return nil
 }
 
 // backgroundRank is the place in the order of similarity that counts as no
@@ -155,7 +163,8 @@ func (k *ranker) ownSignals() {
 		if !math.IsNaN(c.similarity) {
 			k.setMeaning(c, c.similarity)
 		}
-		s[words], s[length] = q.scale(float64(c.BM25)), 1
+		s[words] = q.scale(float64(c.BM25))
+		s[length] = 1
 		switch {
 		case c.isTurn():
 			// BM25 marks long texts down, and it is the long turns that hold facts.
@@ -177,7 +186,8 @@ func (k *ranker) setMeaning(c *candidate, similarity float64) {
 	excess := (similarity - k.base) / (1 - k.base)
 	c.signals[meaning] = 10 * softPlus(excess+headroom)
 	c.signals[standalone] = c.signals[meaning]
-	if k.talk { // beside turns, being unrelated must earn nothing extra
+	if k.talk {
+		// Turns get nothing here, so an unrelated memory beside them must get nothing either.
 		c.signals[standalone] = 10 * softPlus(excess+headroom/4) * one(!c.isTurn())
 	}
 }

@@ -49,8 +49,11 @@ func parseQuery(r store.Reader, req *Request, t *tuning) (*query, error) {
 		all, q.formOf = withForms(words)
 	}
 	corpus, err := r.Corpus(all)
-	if err != nil || corpus.Docs == 0 {
-		return &query{text: req.Text}, err
+	if err != nil {
+		return nil, err
+	}
+	if corpus.Docs == 0 {
+		return &query{text: req.Text}, nil
 	}
 	q.keywords.AvgLength = max(1, float32(corpus.Length)/float32(corpus.Docs))
 	for i, word := range q.formOf {
@@ -58,23 +61,28 @@ func parseQuery(r store.Reader, req *Request, t *tuning) (*query, error) {
 	}
 	clock := q.clockTerms()
 	for _, i := range rarest(corpus.Freq[:len(words)]) {
-		if terms.IsIdentifier(words[i]) {
-			q.identifiers |= 1 << len(q.keywords.Terms)
-			if isCode(words[i]) {
-				q.codes |= 1 << len(q.keywords.Terms)
-			}
-		}
 		weight := match.IDF(corpus.Docs+unseenDocs, corpus.Freq[i])
 		if slices.Contains(clock, words[i]) {
 			weight *= clockWeight
 		}
-		q.keywords.Terms = append(q.keywords.Terms, match.Term{Text: words[i], Weight: weight})
-		q.total += float64(weight)
+		q.addTerm(words[i], weight)
 	}
 	for i, word := range q.formOf {
 		q.keywords.Terms = append(q.keywords.Terms, match.Term{Text: all[len(words)+i], Weight: q.keywords.Terms[word].Weight})
 	}
 	return q, nil
+}
+
+func (q *query) addTerm(text string, weight float32) {
+	bit := uint64(1) << len(q.keywords.Terms)
+	if terms.IsIdentifier(text) {
+		q.identifiers |= bit
+		if isCode(text) {
+			q.codes |= bit
+		}
+	}
+	q.keywords.Terms = append(q.keywords.Terms, match.Term{Text: text, Weight: weight})
+	q.total += float64(weight)
 }
 
 // clockWeight marks down the words of a relative time. "Last week" in a memory
@@ -97,7 +105,8 @@ func withForms(words []string) (all []string, formOf []int) {
 	for i, word := range words {
 		for _, form := range otherForms()[word] {
 			if len(all) < maxTerms && !slices.Contains(all, form) {
-				all, formOf = append(all, form), append(formOf, i)
+				all = append(all, form)
+				formOf = append(formOf, i)
 			}
 		}
 	}
@@ -146,6 +155,7 @@ func rarest(freq []int) []int {
 		order[i] = i
 	}
 	if len(order) > maxTerms {
+		// As an unsigned number, a frequency of 0 less 1 sorts last.
 		slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(uint(freq[a]-1), uint(freq[b]-1)) })
 		order = order[:maxTerms]
 		slices.Sort(order)

@@ -67,7 +67,7 @@ type Hit struct {
 	// Folded counts the equal table rows of other documents that it stands for.
 	Folded int
 
-	copy    bool   // it repeats a better hit, numbers and all
+	isCopy  bool   // it repeats a better hit, numbers and all
 	matched uint64 // the query's terms that it holds
 	lead    string // the turn that it answers, for the reranker
 }
@@ -108,8 +108,12 @@ func rankWith(r store.Reader, req Request, t *tuning) (*Result, error) {
 	case Keyword:
 		req.Vector = nil
 	case Vector:
-		if res, err := nearest(r, &req); res != nil || err != nil {
-			return res, err
+		res, err := nearest(r, &req)
+		if err != nil {
+			return nil, err
+		}
+		if res != nil {
+			return res, nil
 		}
 	}
 	q, err := parseQuery(r, &req, t)
@@ -126,11 +130,22 @@ func rankWith(r store.Reader, req Request, t *tuning) (*Result, error) {
 		if err != nil {
 			return nil, err
 		}
-		short := len(hits) < req.K && k.folded > 0
-		if k.exhausted || !short && (depth >= maxDepth || !crowded(hits, req.K, isCopy)) {
+		if !k.needsDeeperSearch(hits) {
 			return k.result(hits, want)
 		}
 	}
+}
+
+// needsDeeperSearch reports whether folded rows or copies have left too few distinct
+// hits, while the indexes have more to give.
+func (k *ranker) needsDeeperSearch(hits []Hit) bool {
+	if k.exhausted {
+		return false
+	}
+	if len(hits) < k.req.K && k.folded > 0 {
+		return true
+	}
+	return k.depth < maxDepth && crowded(hits, k.req.K, isCopy)
 }
 
 // ranker is one pass over the store, at one depth.
@@ -163,20 +178,30 @@ func (k *ranker) run(want int) ([]Hit, error) {
 	} else if err := k.hybridSignals(); err != nil {
 		return nil, err
 	}
-	// Text is the costly part, so only a shortlist is read: a long one where
-	// wording counts, and everything where copies fill it.
-	ranked, size := k.order(), want+spare/4
+	ranked := k.order()
+	size := min(k.shortlistSize(ranked, want), len(ranked))
+	hits, err := k.finish(ranked[:size])
+	if err != nil {
+		return nil, err
+	}
+	// If folded rows or repeats have used up the shortlist, the whole pool is read.
+	if size < len(ranked) && (len(hits) < want || crowded(hits, k.req.K, isRepeat)) {
+		return k.finish(ranked)
+	}
+	return hits, nil
+}
+
+// shortlistSize says how many candidates have their text read, which is the costly
+// part. The list is longer where the text can change the order.
+func (k *ranker) shortlistSize(ranked []*candidate, want int) int {
+	size := want + spare/4
 	if k.talk || len(k.query.times) > 0 || k.query.asksWhen {
 		size = max(size, k.req.K+spare*3/4)
 	}
 	if len(ranked) > 0 && ranked[0].isPassage() {
 		size = max(size, k.req.K+spare/2)
 	}
-	hits, err := k.finish(ranked[:min(size, len(ranked))])
-	if err == nil && size < len(ranked) && (len(hits) < want || crowded(hits, k.req.K, isRepeat)) {
-		return k.finish(ranked)
-	}
-	return hits, err
+	return size
 }
 
 // finish reads the candidates' records and settles their order.

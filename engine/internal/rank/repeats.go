@@ -27,7 +27,8 @@ func foldRows(hits []Hit) (kept []Hit, folded int) {
 		r := h.Record
 		if r.Place.Row > 0 {
 			if copies == nil {
-				copies, shown = map[source]int{}, map[string][]int{}
+				copies = map[source]int{}
+				shown = map[string][]int{}
 			}
 			from := source{r.RowKey(), r.Scope, r.Document}
 			n := copies[from]
@@ -44,44 +45,64 @@ func foldRows(hits []Hit) (kept []Hit, folded int) {
 	return kept, folded
 }
 
+// comparedHit is a hit whose text is fingerprinted when it is first compared.
+type comparedHit struct {
+	*Hit
+	text    fingerprint
+	repeats int // how many later hits repeat it
+}
+
 // demoteRepeats marks down each hit that says what better ones say, and sorts
 // again. Nothing is dropped, so k hits still come back.
 func demoteRepeats(hits []Hit) {
-	const compared = 64 // distinct hits that later ones are held against
-	type original struct {
-		*Hit
-		text    fingerprint
-		repeats int
-	}
-	originals := make([]original, 0, min(compared, len(hits)))
+	const maxOriginals = 64 // distinct hits that later ones are held against
+	originals := make([]comparedHit, 0, min(maxOriginals, len(hits)))
 	for i := range hits {
-		h := original{Hit: &hits[i]}
+		h := comparedHit{Hit: &hits[i]}
 		if h.Record.Place.Row > 0 {
 			continue
 		}
-		var first *original
-		for j := 0; j < len(originals) && first == nil; j++ {
-			if o := &originals[j]; mayRepeat(o.Hit, h.Hit) && o.text.of(o.Record.Text).shared(h.text.of(h.Record.Text)) >= nearCopy {
-				first = o
+		original := h.originalAmong(originals)
+		if original == nil {
+			if len(originals) < maxOriginals {
+				originals = append(originals, h)
 			}
+			continue
 		}
-		if first != nil {
-			first.repeats++
-			h.Parts.Repeat = math.Pow(repeatFactor, float64(min(first.repeats, 20)))
-			h.Score, h.copy = h.Parts.score(), h.text.numbers == first.text.numbers
-		} else if len(originals) < compared {
-			originals = append(originals, h)
-		}
+		original.repeats++
+		h.Parts.Repeat = math.Pow(repeatFactor, float64(min(original.repeats, 20)))
+		h.Score = h.Parts.score()
+		h.isCopy = h.text.numbers == original.text.numbers
 	}
 	sortHits(hits)
+}
+
+// originalAmong returns the first of the better hits that h repeats, or nil.
+func (h *comparedHit) originalAmong(better []comparedHit) *comparedHit {
+	for i := range better {
+		other := &better[i]
+		if !mayRepeat(other.Hit, h.Hit) {
+			continue
+		}
+		h.text.fill(h.Record.Text)
+		other.text.fill(other.Record.Text)
+		if other.text.shared(&h.text) >= nearCopy {
+			return other
+		}
+	}
+	return nil
 }
 
 // mayRepeat is the cheap test. Texts that the query tells apart are not copies,
 // and nor are facts known to disagree.
 func mayRepeat(a, b *Hit) bool {
 	x, y := len(a.Record.Text), len(b.Record.Text)
-	return a.matched == b.matched && 3*max(x, y) <= 4*min(x, y) && math.Abs(a.Parts.Cosine-b.Parts.Cosine) < 0.1 &&
-		a.Record.Speaker == b.Record.Speaker && !slices.Contains(a.Record.Conflicts, b.Record.ID)
+	if a.matched != b.matched || a.Record.Speaker != b.Record.Speaker {
+		return false
+	}
+	likeLength := 3*max(x, y) <= 4*min(x, y)
+	likeCosine := math.Abs(a.Parts.Cosine-b.Parts.Cosine) < 0.1
+	return likeLength && likeCosine && !slices.Contains(a.Record.Conflicts, b.Record.ID)
 }
 
 // fingerprint stands for the words of a text, whatever their case and order.
@@ -91,30 +112,35 @@ type fingerprint struct {
 	numbers uint32     // the sum of the hashes of those with digits
 }
 
-// of fills f in from the start of text, the first time. An ideograph is a word.
-func (f *fingerprint) of(text string) *fingerprint {
+// fill makes f from the start of text, unless it is made. An ideograph is a word.
+func (f *fingerprint) fill(text string) {
 	const basis, prime = 2166136261, 16777619 // FNV-1a
+	const firstIdeograph = 0x2E80
 	if f.made {
-		return f
+		return
 	}
 	f.made = true
-	hash, digits := uint32(basis), false
+	hash, hasDigit := uint32(basis), false
 	for _, r := range head(text, readBytes) + " " {
 		digit := unicode.IsDigit(r)
 		inWord := digit || unicode.IsLetter(r)
 		if inWord {
-			hash, digits = (hash^uint32(unicode.ToLower(r)))*prime, digits || digit
+			hash = (hash ^ uint32(unicode.ToLower(r))) * prime
+			hasDigit = hasDigit || digit
 		}
-		if hash != basis && (!inWord || r >= 0x2E80) {
-			bit := hash * 2654435761 >> 21
-			f.words[bit/64] |= 1 << (bit % 64)
-			if digits {
-				f.numbers += hash
-			}
-			hash, digits = basis, false
+		if hash != basis && (!inWord || r >= firstIdeograph) {
+			f.add(hash, hasDigit)
+			hash, hasDigit = basis, false
 		}
 	}
-	return f
+}
+
+func (f *fingerprint) add(hash uint32, hasDigit bool) {
+	bit := hash * 2654435761 >> 21 // Fibonacci hashing, to 11 bits
+	f.words[bit/64] |= 1 << (bit % 64)
+	if hasDigit {
+		f.numbers += hash
+	}
 }
 
 // shared returns the share of their words that two texts both have.
@@ -131,13 +157,13 @@ func isRepeat(h *Hit) bool { return h.Parts.Repeat < 1 }
 
 // isCopy picks the repeats that are worth a deeper search. Where texts differ in
 // their numbers, as in a log, a deeper one would only find more of the same.
-func isCopy(h *Hit) bool { return h.copy }
+func isCopy(h *Hit) bool { return h.isCopy }
 
-// crowded reports whether hits of some sort leave fewer than k others.
-func crowded(hits []Hit, k int, sort func(*Hit) bool) bool {
+// crowded reports whether the redundant hits leave fewer than k others.
+func crowded(hits []Hit, k int, redundant func(*Hit) bool) bool {
 	others := 0
 	for i := range hits {
-		if !sort(&hits[i]) {
+		if !redundant(&hits[i]) {
 			others++
 		}
 	}
@@ -161,9 +187,9 @@ func settleConflicts(hits []Hit) {
 		return cmp.Or(cmp.Compare(x.Source, y.Source), cmp.Compare(x.At, y.At), cmp.Compare(x.Seq, y.Seq))
 	})
 	for i, h := range disputed {
+		factor := h.Parts.Decay * h.Parts.Repeat
 		for _, weaker := range disputed[:i] {
-			if factor := h.Parts.Decay * h.Parts.Repeat; weaker.Score >= h.Score && factor > 0 &&
-				slices.Contains(h.Record.Conflicts, weaker.Record.ID) {
+			if weaker.Score >= h.Score && factor > 0 && slices.Contains(h.Record.Conflicts, weaker.Record.ID) {
 				h.Parts.Prior += (weaker.Score - h.Score + 1e-4) / factor
 				h.Score = h.Parts.score()
 			}

@@ -35,7 +35,8 @@ func (k *ranker) findSpeakers() {
 // naming returns the first term of the query that is a word of name, or else a
 // short or long form of one ("Mel", "Melanie"), or else maxTerms.
 func (q *query) naming(name string) int {
-	found, parts := maxTerms, terms.Analyze(name)
+	parts := terms.Analyze(name)
+	found := maxTerms
 	for i, term := range q.keywords.Terms {
 		for _, part := range parts {
 			if term.Text == part {

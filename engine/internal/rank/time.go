@@ -8,9 +8,9 @@ import (
 	"github.com/memstone/memstone/internal/record"
 )
 
-// telling is how soon half of what happens has been told. A message about a day
-// is often written in the days after it.
-const telling = 5 * 24 * time.Hour
+// tellingDelay is how soon half of what happens has been told. A message about a
+// day is often written in the days after it.
+const tellingDelay = 5 * 24 * time.Hour
 
 // searchTimes adds the best memories from the time that the query names, and
 // works out how much that time narrows the search.
@@ -30,7 +30,8 @@ func (k *ranker) searchTimes() error {
 	}
 	from, to := int64(math.MaxInt64), int64(math.MinInt64)
 	for _, r := range k.query.times {
-		from, to = min(from, r.From.UnixMicro()), max(to, r.To.Add(2*telling).UnixMicro())
+		from = min(from, r.From.UnixMicro())
+		to = max(to, r.To.Add(2*tellingDelay).UnixMicro())
 	}
 	f := k.req.Filter
 	if f.From == nil || *f.From < from {
@@ -58,7 +59,7 @@ func (q *query) timeliness(c *candidate) (fit float64) {
 	for _, r := range q.times {
 		switch late := c.At - r.To.UnixMicro(); {
 		case late >= 0:
-			fit = max(fit, math.Exp2(-float64(late)/float64(telling.Microseconds())))
+			fit = max(fit, math.Exp2(-float64(late)/float64(tellingDelay.Microseconds())))
 		case c.At >= r.From.UnixMicro():
 			return 1
 		case !c.isTurn(): // it still stood then

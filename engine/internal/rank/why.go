@@ -65,14 +65,18 @@ func against(p Parts, returned []Hit) string {
 // absence tells why a memory is not even on the shortlist.
 func (k *ranker) absence(id record.ID, returned []Hit) (string, error) {
 	records, err := k.Get(id)
-	if err != nil || records[0] == nil {
-		return "it was not found in the scopes that were read", err
+	if err != nil {
+		return "", err
 	}
 	rec := records[0]
+	if rec == nil {
+		return "it was not found in the scopes that were read", nil
+	}
 	ref, _, passes, err := k.Find(id, &k.req.Filter)
-	switch status := rec.Status(k.req.Filter.Moment); {
-	case err != nil:
+	if err != nil {
 		return "", err
+	}
+	switch status := rec.Status(k.req.Filter.Moment); {
 	case status == record.IsSuperseded && !rec.SupersededBy.IsZero() && !passes:
 		return "it was superseded by " + rec.SupersededBy.String(), nil
 	case status == record.IsFuture && !passes:

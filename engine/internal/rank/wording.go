@@ -17,7 +17,8 @@ const readBytes = 2048
 func (k *ranker) wordingSignals(best []*candidate) {
 	q := k.query
 	for _, c := range best {
-		s, text := &c.signals, head(c.record.Text, readBytes)
+		s := &c.signals
+		text := head(c.record.Text, readBytes)
 		if len(q.times) > 0 || q.asksWhen {
 			// "Yesterday" in a message is the day before the message.
 			mentioned := when.Find(text, time.UnixMicro(c.At).In(k.req.Now.Location()))
@@ -26,10 +27,12 @@ func (k *ranker) wordingSignals(best []*candidate) {
 		}
 		if c.isTurn() {
 			var question *candidate
-			if s[reply], question = replyTo(c, asks); question != nil {
+			s[reply], question = replyTo(c, asks)
+			if question != nil {
 				c.lead = question.record.Searchable()
 			}
-			s[personal], s[names] = one(lang.FirstPerson(text)), one(k.hasNames(text))
+			s[personal] = one(lang.FirstPerson(text))
+			s[names] = one(k.hasNames(text))
 			s[statement] = one(!strings.HasSuffix(strings.TrimSpace(c.record.Text), "?"))
 		}
 	}
