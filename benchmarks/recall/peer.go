@@ -17,7 +17,7 @@ import (
 )
 
 // peerRequest and peerReply are the lines of the protocol, which
-// docs/recall-benchmarks.md describes.
+// docs/benchmarks/recall.md describes.
 type peerRequest struct {
 	Op       string           `json:"op"`
 	Model    string           `json:"model,omitempty"`

@@ -83,7 +83,7 @@ func (s recallSuite) command(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: s.name, Short: s.short, Args: cobra.NoArgs,
 		Long: s.short + ", beside BM25 alone and vectors alone.\n" +
-			"It uses a temporary store. docs/recall-benchmarks.md describes the formats and the peer protocol.",
+			"It uses a temporary store. docs/benchmarks/recall.md describes the formats and the peer protocol.",
 		Example: "  memstone bench " + s.name + " " + s.example,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return b.run(cmd.Context(), a, s) },
 	}

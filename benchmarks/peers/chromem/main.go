@@ -1,5 +1,5 @@
 // Command chromem runs chromem-go as a peer of `memstone bench`; see
-// docs/recall-benchmarks.md.
+// docs/benchmarks/recall.md.
 package main
 
 import (

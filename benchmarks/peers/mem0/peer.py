@@ -1,4 +1,4 @@
-"""mem0 as a peer of `memstone bench`; see docs/recall-benchmarks.md.
+"""mem0 as a peer of `memstone bench`; see docs/benchmarks/recall.md.
 
 It stores turns as they are, with local Qdrant, BM25 and spaCy on. With
 --llm MODEL, mem0 extracts facts through OPENAI_BASE_URL instead, and a fact
