@@ -2,10 +2,11 @@ module github.com/memstone/memstone/adapters/eino
 
 go 1.26.0
 
-require (
-	github.com/cloudwego/eino v0.9.22
-	github.com/memstone/memstone v0.0.0
-)
+// memstone itself is left out on purpose: no version written here could name the commit
+// that holds this file. `go get` adds its latest version, or keeps the one that the program
+// has, and in this repository go.work supplies it. So update this file with `go get`, and
+// not with `go mod tidy`.
+require github.com/cloudwego/eino v0.9.22
 
 require (
 	github.com/DataDog/zstd v1.5.7 // indirect
@@ -70,5 +71,3 @@ require (
 	google.golang.org/protobuf v1.36.12 // indirect
 	gopkg.in/yaml.v3 v3.0.1 // indirect
 )
-
-replace github.com/memstone/memstone => ../..

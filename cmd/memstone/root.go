@@ -144,7 +144,13 @@ func inHome(path string) string {
 	return path
 }
 
+// release is the version that .goreleaser.yaml links in.
+var release string
+
 func version() string {
+	if release != "" {
+		return release
+	}
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
 		return info.Main.Version
 	}
