@@ -2,43 +2,87 @@ package storage
 
 import (
 	"context"
-	"errors"
-	"io/fs"
-	"os"
+	"io"
+	"strings"
 
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/vfs"
 
-	"github.com/memstone/memstone/internal/fault"
+	"github.com/memstone/memstone/storage/internal/guard"
+	"github.com/memstone/memstone/storage/internal/lsm"
 )
 
-// Backup writes the format file last, so an unfinished copy is not taken for a store.
+// Backup copies the files, and does not link them, so that the copy shares no damage
+// that comes later. It then reads the copy, so that it holds none that came before.
 func (d *db) Backup(ctx context.Context, dir string) error {
-	return d.open(ctx, func() error {
-		if names, err := d.disk.List(dir); len(names) > 0 || err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return fault.Invalid("cannot back up into %s: it must be a new or empty folder", dir)
+	return d.openForLong(ctx, func() error {
+		if err := makeCopyDir(d.disk, d.dir, dir); err != nil {
+			return err
 		}
-		indexes := d.disk.PathJoin(dir, indexesDir)
-		if err := makeDir(d.disk, indexes); err != nil {
-			return classify(err)
+		err := d.copyTo(ctx, dir)
+		if err != nil {
+			emptyCopyDir(d.disk, dir)
 		}
-		if d.disk == vfs.Default {
-			_ = os.Chmod(dir, 0o700) // before anything is in it, where modes exist
+		return classify(err)
+	})
+}
+
+func (d *db) copyTo(ctx context.Context, dir string) error {
+	records := d.disk.PathJoin(dir, recordsDir)
+	if err := d.copyRecords(records); err != nil {
+		return err
+	}
+	names, err := d.disk.List(records)
+	if err != nil {
+		return err
+	}
+	for _, name := range names {
+		if err := ctx.Err(); err != nil {
+			return err
 		}
+		if !strings.HasSuffix(name, ".sst") {
+			continue
+		}
+		if err := lsm.Verify(d.disk, d.disk.PathJoin(records, name)); err != nil {
+			return err
+		}
+	}
+	// The copy rebuilds whichever of these is missing or out of step.
+	names, _ = d.disk.List(d.disk.PathJoin(d.dir, indexesDir))
+	for _, name := range names {
+		_ = vfs.Copy(d.guard, d.disk.PathJoin(d.dir, indexesDir, name), d.disk.PathJoin(dir, indexesDir, name))
+	}
+	if err := d.inPlace(); err != nil {
+		return err
+	}
+	return finishCopy(d.disk, dir, d.format, d.settings.Load())
+}
+
+func (d *db) copyRecords(to string) error {
+	if d.readOnly == nil {
 		if err := d.sync(); err != nil {
 			return err
 		}
-		if err := d.kv.Checkpoint(d.disk.PathJoin(dir, recordsDir), pebble.WithFlushedWAL()); err != nil {
-			return classify(err)
+		d.flushIfRoom()
+		return d.kv.Checkpoint(to, pebble.WithFlushedWAL())
+	}
+	// Pebble makes no checkpoint of a store that it only reads, but nor do its files change.
+	if err := guard.MakeDir(d.disk, to); err != nil {
+		return err
+	}
+	for _, name := range d.files {
+		if err := vfs.Copy(d.guard, d.recordsPath(name), d.disk.PathJoin(to, name)); err != nil {
+			return err
 		}
-		names, err := d.disk.List(d.disk.PathJoin(d.dir, indexesDir))
-		if err != nil {
-			return classify(err)
+	}
+	copied, err := lsm.Inspect(d.disk, to, lsm.Position{})
+	if err != nil {
+		return err
+	}
+	for _, name := range copied.Markers {
+		if err := writeFile(d.disk, d.disk.PathJoin(to, name), func(io.Writer) error { return nil }); err != nil {
+			return err
 		}
-		for _, name := range names {
-			// The copy rebuilds whichever of these is missing or out of step.
-			_ = vfs.LinkOrCopy(d.disk, d.disk.PathJoin(d.dir, indexesDir, name), d.disk.PathJoin(indexes, name))
-		}
-		return classify(writeFormat(d.disk, dir))
-	})
+	}
+	return nil
 }

@@ -5,36 +5,74 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/memstone/memstone/internal/fault"
 	"github.com/memstone/memstone/internal/lang/terms"
 	"github.com/memstone/memstone/internal/match"
 	"github.com/memstone/memstone/internal/record"
 	"github.com/memstone/memstone/internal/store"
+	"github.com/memstone/memstone/storage/internal/lsm"
 )
 
 // maxProblems bounds the report on one scope.
 const maxProblems = 50
 
 func (d *db) Check(ctx context.Context, repair bool) (problems []store.Problem, err error) {
-	err = d.open(ctx, func() error {
-		// Reading every block verifies its checksum.
-		if err := classify(d.kv.CheckLevels(nil)); err != nil {
-			problems = append(problems, store.Problem{What: err.Error()})
+	err = d.openForLong(ctx, func() error {
+		if repair {
+			if err := d.refuseWrites(); err != nil {
+				return err
+			}
+		}
+		if problems, err = d.checkTables(ctx); err != nil {
+			return err
 		}
 		names, err := d.namesUnder("")
-		for i := 0; i < len(names) && err == nil; i++ {
-			c := &checker{db: d}
-			c.checkFile(names[i])
-			err = d.withWriter(ctx, names[i], func(s *scope) error { return c.run(ctx, s, repair) })
-			problems = append(problems, c.problems...)
-		}
 		if errors.Is(err, fault.ErrCorrupt) {
-			problems, err = append(problems, store.Problem{What: err.Error()}), nil
+			problems = append(problems, store.Problem{What: "its scopes cannot be listed: " + err.Error()})
+			return nil
 		}
-		return err
+		if err != nil {
+			return err
+		}
+		for _, name := range names {
+			c := &checker{db: d}
+			c.checkFile(name)
+			err := d.withWriter(ctx, name, func(s *scope) error { return c.run(ctx, s, repair) })
+			problems = append(problems, c.problems...)
+			if errors.Is(err, fault.ErrCorrupt) {
+				problems = append(problems, store.Problem{Scope: name, What: err.Error()})
+			} else if err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 	return problems, err
+}
+
+// checkTables reads every block of every table from the disk.
+func (d *db) checkTables(ctx context.Context) (problems []store.Problem, err error) {
+	tables, err := d.liveTables(nil, nil)
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range tables {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		err := lsm.Verify(d.disk, d.recordsPath(name))
+		if err == nil {
+			continue
+		}
+		// A compaction may have replaced the table meanwhile.
+		if now, _ := d.liveTables(nil, nil); slices.Contains(now, name) {
+			d.noteDamage(name, err)
+			problems = append(problems, store.Problem{What: err.Error()})
+		}
+	}
+	return problems, nil
 }
 
 // checker checks one scope.
@@ -77,7 +115,7 @@ func (c *checker) report(derived bool, format string, args ...any) {
 
 func (c *checker) run(ctx context.Context, s *scope, repair bool) error {
 	c.scope = s
-	if c.badFile {
+	if c.badFile && c.readOnly == nil {
 		if err := c.save(s); err != nil {
 			return err
 		}
@@ -100,7 +138,7 @@ func (c *checker) run(ctx context.Context, s *scope, repair bool) error {
 	if !repair || sound && len(c.derived) == 0 {
 		return nil
 	}
-	if err := c.repair(ctx); err != nil {
+	if err := c.repair(ctx, sound); err != nil {
 		return err
 	}
 	for _, i := range c.derived {
@@ -156,7 +194,7 @@ func (c *checker) checkTerms(slot uint32, r *record.Record) {
 }
 
 func (c *checker) checkVectors(slot uint32, r *record.Record) error {
-	windows, err := c.readVectors(c.scope, slot, c.settings.Space.Generation)
+	windows, err := c.readVectors(c.scope, slot, c.settings.Load().Space.Generation)
 	if len(windows) == 0 {
 		return err
 	}
@@ -196,7 +234,7 @@ func (c *checker) checkCounts() error {
 }
 
 // repair derives everything again from the records that can be read.
-func (c *checker) repair(ctx context.Context) error {
+func (c *checker) repair(ctx context.Context, sound bool) error {
 	s, b := c.scope, c.newBatch()
 	h := s.head
 	h.Records = 0
@@ -211,11 +249,15 @@ func (c *checker) repair(ctx context.Context) error {
 			c.relink(b, s.number, slot, nil, r)
 		}
 	}
+	if !sound {
+		h.Records = s.head.Records // a rescue tells from this how many are missing
+	}
 	b.setHead(s.number, h)
-	s.view.Lock()
-	err := c.commit(b)
-	s.head = h
-	s.view.Unlock()
+	var err error
+	s.change(func() {
+		err = c.commit(b)
+		s.head = h
+	})
 	if err != nil {
 		return err
 	}

@@ -1,12 +1,11 @@
 package storage
 
 import (
-	"cmp"
 	"container/list"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -17,28 +16,51 @@ import (
 	"github.com/memstone/memstone/internal/fault"
 	"github.com/memstone/memstone/internal/store"
 	"github.com/memstone/memstone/storage/internal/guard"
+	"github.com/memstone/memstone/storage/internal/lsm"
 )
 
 // db is an open store.
 //
-// Locks are taken in this order: gate, a scope's writer, scopes' views by name, mu.
+// Locks are taken in this order: configuring or purging, longCalls, gate, a scope's
+// writer, updating, scopes' views by name, mu.
 type db struct {
 	Options
-	dir    string
-	disk   vfs.FS
-	guard  *guard.FS // the disk as Pebble sees it
-	kv     *pebble.DB
-	unlock func() error
-	warn   func(string)
+	named     string // the folder as the caller named it
+	dir       string // and with its symbolic links followed
+	format    int
+	disk      vfs.FS
+	guard     *guard.FS // the disk as Pebble sees it
+	kv        *pebble.DB
+	compactor *compactor // nil if the store is only read
+	unlock    func() error
+	warn      func(string)
+	failed    atomic.Pointer[func()] // called at most once; see letGo
 
-	// gate is shared by every call, and taken alone to close or to change settings.
-	gate     sync.RWMutex
-	closed   bool
-	settings *store.Settings
+	// readOnly says why the store is open only for reading, if it is. Its files then
+	// stay as they are.
+	readOnly      error
+	readOnlySince time.Time
+	files         []string // its manifest, tables and logs
+
+	// gate is shared by every call, and taken alone to close or to change the model.
+	// Whoever waits for it alone holds up every reader, so a change of model first
+	// waits for longCalls, which a check, a backup and a purge share.
+	gate      sync.RWMutex
+	longCalls sync.RWMutex
+	closed    bool
+	closing   chan struct{}
+	watcher   sync.WaitGroup
+
+	settings    atomic.Pointer[store.Settings]
+	configuring sync.Mutex   // admits one change of settings at a time
+	updating    sync.RWMutex // is shared by commits, and taken alone to save settings
 
 	commits, synced atomic.Uint64
 	spaceCheckedAt  atomic.Int64
 	purging         sync.Mutex
+
+	damageMu sync.Mutex
+	damage   map[string]error // by the name of a table
 
 	mu     sync.Mutex
 	scopes map[string]*scope
@@ -49,155 +71,93 @@ type db struct {
 	names  []string   // of all scopes, sorted; nil until first needed
 }
 
-// Open implements store.Opener.
-func (f folder) Open(ctx context.Context, o store.OpenOptions) (store.Backend, error) {
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
-	d := &db{Options: f.Options, disk: o.FS, warn: o.Warn, scopes: map[string]*scope{}}
-	if d.disk == nil {
-		d.disk = vfs.Default
-	}
-	var err error
-	if d.dir, d.unlock, err = claimFolder(d.disk, f.dir, o.Initial != nil); err != nil {
-		return nil, err
-	}
-	if o.Locked != nil {
-		o.Locked(d.dir)
-	}
-	records := d.disk.PathJoin(d.dir, recordsDir)
-	d.guard = guard.New(d.disk, records)
-	d.guard.Tripped = o.Failed
-	if d.kv, err = openPebble(d.guard, records, d.forPebble()); err != nil {
-		return nil, errors.Join(err, d.unlock())
-	}
-	if err := d.loadSettings(o.Initial); err != nil {
-		return nil, errors.Join(err, d.Close())
-	}
-	return d, nil
-}
-
-func (d *db) loadSettings(initial *store.Settings) error {
-	err := d.get([]byte(settingsKey), func(value []byte) error {
-		if err := json.Unmarshal(value, &d.settings); err != nil {
-			return damaged("its settings: %w", err)
-		}
-		return nil
-	})
-	switch {
-	case err != nil || d.settings != nil:
-		return err
-	case initial == nil:
-		return fault.New(fault.ErrNoStore, "the store at %s was never finished; writing a memory creates it", d.dir)
-	}
-	return d.saveSettings(initial)
-}
-
-func (d *db) saveSettings(s *store.Settings) error {
-	value, err := json.Marshal(s)
-	if err != nil {
-		return err
-	}
-	b := d.newBatch()
-	b.set([]byte(settingsKey), value)
-	if err := d.commitAndSync(b); err != nil {
-		return err
-	}
-	d.settings = s
-	return nil
-}
-
 // open runs a call while the store is open and sound.
-func (d *db) open(ctx context.Context, call func() error) error {
+func (d *db) open(ctx context.Context, call func() error) (err error) {
 	d.gate.RLock()
 	defer d.gate.RUnlock()
 	if err := d.usable(ctx); err != nil {
 		return err
 	}
-	if err := call(); err != nil {
-		return err
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer d.survivePageFault(&err)
+	err = call()
+	// What was read may include a commit that the disk did not take, or come from the
+	// files of a store that has taken this one's place.
+	if frozen := d.failure(); frozen != nil {
+		return frozen
 	}
-	// What was read may include a commit that the disk did not take.
-	return d.failure()
+	return err
+}
+
+// openForLong is open for a call whose time grows with the store.
+func (d *db) openForLong(ctx context.Context, call func() error) error {
+	d.longCalls.RLock()
+	defer d.longCalls.RUnlock()
+	return d.open(ctx, call)
 }
 
 func (d *db) usable(ctx context.Context) error {
-	if d.closed {
-		return cmp.Or(d.failure(), fault.ErrClosed)
+	if err := d.failure(); err != nil {
+		return err
 	}
-	return cmp.Or(ctx.Err(), d.failure())
+	if d.closed {
+		return fault.ErrClosed
+	}
+	return ctx.Err()
+}
+
+// survivePageFault turns a read of a mapped index file that has since been cut short,
+// or whose disk has failed, into an error. The next opening rebuilds the file.
+func (d *db) survivePageFault(err *error) {
+	cause := recover()
+	if cause == nil {
+		return
+	}
+	if _, fault := cause.(interface{ Addr() uintptr }); !fault {
+		panic(cause)
+	}
+	d.guard.Trip(errors.New("an index file can no longer be read"))
+	*err = d.failure()
+}
+
+// freezeOnPanic is deferred while the indexes in memory are being changed. If they are
+// left half changed, they must neither be searched nor saved.
+func (d *db) freezeOnPanic() {
+	if cause := recover(); cause != nil {
+		d.guard.Trip(fmt.Errorf("a commit was interrupted: %v", cause))
+		panic(cause)
+	}
 }
 
 func (d *db) Sync(ctx context.Context) error { return d.open(ctx, d.sync) }
 
-func (d *db) Settings(ctx context.Context) (s *store.Settings, err error) {
-	err = d.open(ctx, func() error { s = d.settings; return nil })
-	return s, err
-}
-
-func (d *db) UpdateSettings(ctx context.Context, change func(*store.Settings) error) error {
-	d.gate.Lock()
-	defer d.gate.Unlock()
-	if err := d.usable(ctx); err != nil {
-		return err
-	}
-	old, next := d.settings, d.settings.Clone()
-	if err := change(next); err != nil {
-		return err
-	}
-	if err := d.saveSettings(next); err != nil {
-		return err
-	}
-	if next.Space.Generation != old.Space.Generation {
-		d.unloadAll()
-	}
-	if old.Next == nil || next.Next != nil {
-		return nil
-	}
-	// A crash here only wastes space: reads ignore other generations, and
-	// deleting a record deletes its vectors of both.
-	b := d.newBatch()
-	err := d.walk(keyOf(namePrefix), func(_, number []byte) error {
-		b.unsetAll(vectorsKey(be.Uint32(number), next.Space.Generation+1))
-		return nil
-	})
-	return errors.Join(err, d.commitAndSync(b))
-}
-
-// checkSpace refuses a write while the disk is nearly full, which keeps the store
-// readable and leaves room to erase.
-func (d *db) checkSpace() error {
-	now := time.Now().UnixMilli()
-	if since := now - d.spaceCheckedAt.Load(); since >= 0 && since < 50 {
-		return nil
-	}
-	usage, err := d.disk.GetDiskUsage(d.dir)
-	if floor := min(64<<20, usage.TotalBytes/20); err == nil && usage.AvailBytes < floor {
-		return fault.New(fault.ErrDisk, "the disk of %s is nearly full (%d KiB left), so nothing was written; free some space", d.dir, usage.AvailBytes>>10)
-	}
-	d.spaceCheckedAt.Store(now)
-	return nil
-}
-
 func (d *db) Size(ctx context.Context) (size int64, err error) {
 	err = d.open(ctx, func() error {
-		for _, sub := range []string{recordsDir, indexesDir} {
-			names, err := d.disk.List(d.disk.PathJoin(d.dir, sub))
-			if err != nil {
-				return classify(err)
-			}
-			for _, name := range names {
-				// Files come and go meanwhile.
-				if info, err := d.disk.Stat(d.disk.PathJoin(d.dir, sub, name)); err == nil {
-					size += info.Size()
-				}
-			}
-		}
-		return nil
+		size, err = d.sizeOnDisk()
+		return err
 	})
 	return size, err
 }
 
+func (d *db) sizeOnDisk() (size int64, err error) {
+	for _, sub := range []string{recordsDir, indexesDir} {
+		names, err := d.disk.List(d.disk.PathJoin(d.dir, sub))
+		if err != nil && sub == recordsDir {
+			return 0, classify(err)
+		}
+		for _, name := range names {
+			// Files come and go meanwhile.
+			if info, err := d.disk.Stat(d.disk.PathJoin(d.dir, sub, name)); err == nil {
+				size += info.Size()
+			}
+		}
+	}
+	return size, nil
+}
+
+// Close moves the last writes from the log into a table and seals the store. Pebble
+// cannot tell a log that was lost or cut from one that a crash cut short, but the loss
+// of a table or of the manifest's end is noticed.
 func (d *db) Close() error {
 	d.gate.Lock()
 	defer d.gate.Unlock()
@@ -205,20 +165,53 @@ func (d *db) Close() error {
 		return nil
 	}
 	d.closed = true
-	sound := d.failure() == nil
+	close(d.closing)
+	d.watcher.Wait()
+	sound := d.inPlace() == nil
+	if d.compactor != nil {
+		d.compactor.stop(fault.ErrClosed)
+	}
 	for _, s := range d.scopes {
 		d.saveIfBehind(s, unsavedAtRest)
 	}
 	d.unloadAll()
-	// The next Open would otherwise replay a long log before its first answer.
-	if sound && d.commits.Load() > 0 && d.kv.Metrics().WAL.Size > 1<<20 {
+	d.flushIfRoom()
+	err := d.kv.Close()
+	if !sound {
+		return d.unlock() // the failure has been reported already
+	}
+	if err == nil {
+		d.seal()
+	}
+	return errors.Join(classify(err), d.failure(), d.unlock())
+}
+
+// flushIfRoom moves what the log holds into a table.
+func (d *db) flushIfRoom() {
+	if d.commits.Load() == 0 || d.failure() != nil {
+		return
+	}
+	if d.lacksRoomFor(int64(d.kv.Metrics().WAL.Size)) == nil {
 		d.guard.Trip(d.kv.Flush())
 	}
-	err := d.kv.Close()
-	if sound {
-		return errors.Join(classify(err), d.failure(), d.unlock())
+}
+
+// seal is called once Pebble is closed.
+func (d *db) seal() {
+	settings := d.settings.Load()
+	if d.readOnly != nil || settings == nil || d.inPlace() != nil {
+		return
 	}
-	return d.unlock() // the failure has been reported already
+	_ = d.guard.RemoveAgain() // the next opening removes what is left
+	reached, err := lsm.Reached(d.disk, d.recordsPath(""))
+	if err == nil {
+		s := newSeal(d.format, reached, settings)
+		s.Damaged = d.damagedTables()
+		err = s.write(d.disk, d.dir)
+	}
+	if err != nil {
+		d.warnf("the store was closed without its seal, so a later loss of its last writes could go unnoticed: %v", err)
+	}
 }
 
 func (d *db) warnf(format string, args ...any) {

@@ -26,7 +26,7 @@ func (d *db) newIndexes() *indexes {
 }
 
 func (d *db) seed() uint64 {
-	h := d.settings.Hash("\x00catalog")
+	h := d.settings.Load().Hash("\x00catalog")
 	return be.Uint64(h[:])
 }
 
@@ -144,6 +144,11 @@ func (d *db) loadSaved(ctx context.Context, s *scope) (*indexes, error) {
 		return nil, err
 	}
 	var changed, reindexed match.Set
+	// Damage may have been mended since, and if not, it has to be reported again.
+	for _, slot := range x.catalog.Damaged() {
+		changed.Put(slot, true)
+		reindexed.Put(slot, true)
+	}
 	err = d.walk(partKey(s.number, changePart), func(_, slots []byte) error {
 		for entry := range slices.Chunk(slots[:len(slots)&^3], 4) {
 			slot := be.Uint32(entry) &^ reindexBit
@@ -202,7 +207,7 @@ func (d *db) derive(ctx context.Context, s *scope, x *indexes, slots []uint32, r
 		}
 	}
 	if unreadable > 0 {
-		d.warnf("%d records of scope %d are damaged and were left out; run `memstone check`", unreadable, s.number)
+		d.warnf("%d records of scope %d are damaged and were left out; rescue the store, or restore a backup", unreadable, s.number)
 	}
 	return nil
 }
@@ -222,7 +227,7 @@ func (d *db) deriveSlot(s *scope, x *indexes, w *indexWork, slot uint32, reindex
 	}
 	var windows [][]float32
 	if r != nil {
-		windows, err = d.readVectors(s, slot, d.settings.Space.Generation)
+		windows, err = d.readVectors(s, slot, d.settings.Load().Space.Generation)
 	}
 	w.setText(slot, r)
 	w.setVectors(slot, r, windows)
@@ -232,10 +237,8 @@ func (d *db) deriveSlot(s *scope, x *indexes, w *indexWork, slot uint32, reindex
 // install replaces the indexes of s. The caller is its writer.
 func (d *db) install(s *scope, x *indexes) {
 	x.catalog.SetRetention(s.head.Retention)
-	s.view.Lock()
 	old := s.indexes
-	s.indexes = x
-	s.view.Unlock()
+	s.change(func() { s.indexes = x })
 	if old != nil {
 		old.unmap()
 	}

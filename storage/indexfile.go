@@ -6,16 +6,15 @@ import (
 	"errors"
 	"hash/crc32"
 	"io"
-	"os"
 	"unsafe"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
-	"github.com/edsrzf/mmap-go"
 
 	"github.com/memstone/memstone/index"
 	"github.com/memstone/memstone/internal/lang/terms"
 	"github.com/memstone/memstone/internal/record"
 	"github.com/memstone/memstone/storage/internal/catalog"
+	"github.com/memstone/memstone/storage/internal/mapping"
 )
 
 // An index file is
@@ -44,7 +43,7 @@ type provenance struct {
 }
 
 func (d *db) provenance() provenance {
-	return provenance{indexFormat, terms.Version, d.Index.Name(), d.settings.Space.Generation}
+	return provenance{indexFormat, terms.Version, d.Index.Name(), d.settings.Load().Space.Generation}
 }
 
 var (
@@ -113,7 +112,7 @@ func (x *indexes) encode(out io.Writer, t trailer) error {
 }
 
 func (d *db) openIndexFile(number uint32, stamp uint64) (*indexes, error) {
-	data, unmap, err := mapChecked(d.disk, d.indexPath(number, stamp))
+	data, unmap, err := d.mapChecked(d.indexPath(number, stamp))
 	if err != nil {
 		return nil, err
 	}
@@ -160,8 +159,8 @@ func (d *db) decodeIndexes(data []byte, stamp uint64) (*indexes, error) {
 // mapChecked verifies a file's checksum and returns the rest of it as private,
 // writable memory. The check reads the file instead of touching the mapping, so
 // that a bad disk gives an error and cold pages stay out of the process.
-func mapChecked(disk vfs.FS, path string) (data []byte, unmap func(), err error) {
-	f, err := disk.Open(path)
+func (d *db) mapChecked(path string) (data []byte, unmap func(), err error) {
+	f, err := d.disk.Open(path)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -184,9 +183,9 @@ func mapChecked(disk vfs.FS, path string) (data []byte, unmap func(), err error)
 	if crc.Sum32() != be.Uint32(want) {
 		return nil, nil, errors.New("the index file fails its checksum")
 	}
-	if disk == vfs.Default && size >= mapFrom {
-		if m, err := mapFile(path); err == nil {
-			return m[:size], func() { _ = m.Unmap() }, nil
+	if d.disk == vfs.Default && size >= mapFrom {
+		if m, err := mapping.Private(f.Fd(), int(size)); err == nil {
+			return m, func() { d.unmapFile(m) }, nil
 		}
 	}
 	data = aligned(size)
@@ -197,13 +196,10 @@ func mapChecked(disk vfs.FS, path string) (data []byte, unmap func(), err error)
 // Smaller files are read, since a process may hold only so many mappings.
 const mapFrom = 1 << 20
 
-func mapFile(path string) (mmap.MMap, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
+func (d *db) unmapFile(m []byte) {
+	if err := mapping.Release(m); err != nil {
+		d.warnf("an index file could not be unmapped: %v", err)
 	}
-	defer f.Close()
-	return mmap.Map(f, mmap.COPY, 0)
 }
 
 func aligned(size int64) []byte {

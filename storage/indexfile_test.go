@@ -10,7 +10,8 @@ import (
 
 // The checksum is left out, so that the fuzzer reaches the decoders behind it.
 func FuzzIndexFile(f *testing.F) {
-	d := &db{Options: Folder("", Options{}).(folder).Options, settings: &store.Settings{}}
+	d := &db{Options: Folder("", Options{}).(folder).Options}
+	d.settings.Store(&store.Settings{})
 	x := d.newIndexes()
 	var w indexWork
 	for slot := range uint32(3) {

@@ -18,7 +18,7 @@ import (
 //	d origin-id id             scope number     (what was drawn from what)
 //	x expires id               scope number
 //	y scope                    nothing          (it has a retention period)
-//	p scope                    seq              (it awaits a purge)
+//	p scope                    a purgeMark      (it awaits a purge)
 //	e id                       an erasure, as JSON
 //	w id                       nothing          (that erasure is not done)
 //	q request                  a receipt
@@ -61,6 +61,9 @@ func (k key) hash(h [16]byte) key { return append(k, h[:]...) }
 // ordered maps a time to a number that sorts the same as bytes.
 func ordered(t int64) uint64 { return uint64(t) ^ 1<<63 }
 
+// timeOf undoes ordered.
+func timeOf(n uint64) int64 { return int64(n ^ 1<<63) }
+
 // end returns the first key past all that start with k.
 func (k key) end() key {
 	end := append(key(nil), k...)
@@ -74,6 +77,7 @@ func (k key) end() key {
 func scopeKey(scope uint32) key           { return keyOf(scopePrefix).u32(scope) }
 func partKey(scope uint32, part byte) key { return append(scopeKey(scope), part) }
 func recordKey(scope, slot uint32) key    { return partKey(scope, recordPart).u32(slot) }
+func markKey(scope uint32) key            { return keyOf(purgePrefix).u32(scope) }
 func replyKey(request string) key         { return append(keyOf(replyPrefix), request...) }
 
 // Two generations can be live at once, and they differ in parity.

@@ -7,6 +7,7 @@ import (
 	"github.com/oklog/ulid/v2"
 
 	"github.com/memstone/memstone/internal/record"
+	"github.com/memstone/memstone/internal/store"
 )
 
 // byScope runs find, which reports ids under scope numbers, and groups them by name.
@@ -115,6 +116,9 @@ func (d *db) pastRetention(ctx context.Context, number uint32, now int64, add fu
 // dropOldReceipts relies on a request id starting with a ULID, which starts with
 // its time.
 func (d *db) dropOldReceipts() error {
+	if d.readOnly != nil {
+		return nil
+	}
 	var cutoff ulid.ULID
 	if err := cutoff.SetTime(ulid.Timestamp(time.Now().Add(-24 * time.Hour))); err != nil {
 		return err
@@ -129,4 +133,49 @@ func (d *db) dropOldReceipts() error {
 		}
 		return errStop
 	})
+}
+
+// Backlog implements store.Batcher. It loads no scope.
+func (d *db) Backlog(ctx context.Context) (store.Backlog, error) {
+	backlog := store.Backlog{Since: record.Never, ReadOnly: d.readOnly != nil}
+	err := d.open(ctx, func() error {
+		if backlog.ReadOnly || d.firstDamage() != nil {
+			return nil
+		}
+		var err error
+		if backlog.Since, err = d.earliestDeadline(); err != nil || backlog.Since == record.Never {
+			return err
+		}
+		backlog.Bytes, err = d.sizeOnDisk()
+		return err
+	})
+	return backlog, err
+}
+
+// earliestDeadline looks at the records that await a purge, that expire, and that are
+// under a retention period.
+func (d *db) earliestDeadline() (int64, error) {
+	earliest := int64(record.Never)
+	marks, err := d.readMarks()
+	if err != nil {
+		return 0, err
+	}
+	for _, mark := range marks {
+		earliest = min(earliest, mark.since)
+	}
+	err = d.walk(keyOf(expiryPrefix), func(rest, _ []byte) error {
+		earliest = min(earliest, timeOf(be.Uint64(rest)))
+		return errStop
+	})
+	if err != nil {
+		return 0, err
+	}
+	err = d.walk(keyOf(retainPrefix), func(number, _ []byte) error {
+		h, err := d.readHead(be.Uint32(number))
+		if h.Records > 0 && h.Oldest != record.Never {
+			earliest = min(earliest, record.Deadline(record.Never, h.Oldest, h.Retention))
+		}
+		return err
+	})
+	return earliest, err
 }

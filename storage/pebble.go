@@ -3,29 +3,40 @@ package storage
 import (
 	"errors"
 	"fmt"
+	"math"
 
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/bloom"
 	"github.com/cockroachdb/pebble/v2/sstable"
 	"github.com/cockroachdb/pebble/v2/vfs"
 
-	"github.com/memstone/memstone/internal/fault"
 	"github.com/memstone/memstone/storage/internal/guard"
+	"github.com/memstone/memstone/storage/internal/lsm"
 )
 
-func openPebble(disk *guard.FS, dir string, memory int64) (*pebble.DB, error) {
+// openPebble opens the records. Without a scheduler of compactions it only reads them.
+func openPebble(disk vfs.FS, latch *guard.FS, dir string, memory int64, c *compactor) (*pebble.DB, error) {
 	o := &pebble.Options{
-		FS: disk,
-		// Pinned, since Pebble upgrades a store irreversibly. This one predates
-		// blob files, which compaction would not purge.
-		FormatMajorVersion: pebble.FormatTableFormatV6,
-		Logger:             logger{disk},
+		FS:                 disk,
+		FormatMajorVersion: lsm.Format,
+		ReadOnly:           c == nil,
+		Logger:             logger{latch},
 		// Damage comes back as the error of the read that met it.
 		EventListener: &pebble.EventListener{DataCorruption: func(pebble.DataCorruptionInfo) {}},
 		Cleaner:       newCleaner(pebble.ArchiveCleaner{}.Clean),
 		CacheSize:     memory, // memtables are taken out of it
 		MemTableSize:  uint64(min(memory/4, 16<<20)),
 		MaxOpenFiles:  500,
+		// The manifest is read twice at each opening.
+		MaxManifestFileSize: 4 << 20,
+		// Pebble would read a table with a damaged footer again and again, without pause.
+		DisableTableStats: true,
+		// Damage and a full disk stop compactions, and writes must not wait for them.
+		L0StopWritesThreshold: math.MaxInt32,
+	}
+	if c != nil {
+		o.Experimental.CompactionScheduler = c
+		o.EventListener.CompactionEnd = func(info pebble.CompactionInfo) { c.ended(info.Err) }
 	}
 	for i := range o.Levels {
 		o.Levels[i].FilterPolicy = bloom.FilterPolicy(10)
@@ -34,7 +45,7 @@ func openPebble(disk *guard.FS, dir string, memory int64) (*pebble.DB, error) {
 	// Small tables keep down what a purge rewrites.
 	o.TargetFileSizes = [7]int64{4 << 20, 4 << 20, 8 << 20, 16 << 20, 16 << 20, 32 << 20, 32 << 20}
 	db, err := pebble.Open(dir, o)
-	if frozen := disk.Err(); frozen != nil {
+	if frozen := latch.Err(); frozen != nil {
 		if err == nil {
 			_ = db.Close() // the disk's error is the one to report
 		}
@@ -60,21 +71,6 @@ type cleaner[T any] struct{ pebble.ArchiveCleaner }
 func newCleaner[T any](func(vfs.FS, T, string) error) cleaner[T] { return cleaner[T]{} }
 
 func (cleaner[T]) Clean(disk vfs.FS, _ T, path string) error { return disk.Remove(path) }
-
-// classify gives a class to an error from Pebble or the disk.
-func classify(err error) error {
-	switch {
-	case err == nil || fault.Code(err) != "internal":
-		return err
-	case pebble.IsCorruptionError(err):
-		return damaged("%w", err)
-	}
-	return fault.New(fault.ErrDisk, "storage failed: %w", err)
-}
-
-func damaged(format string, args ...any) error {
-	return fault.New(fault.ErrCorrupt, "the store is damaged: "+format+"; run `memstone check --repair`, or restore a backup", args...)
-}
 
 // get calls use with the value of k, if it has one. The value dies with the call.
 func (d *db) get(k []byte, use func(value []byte) error) error {
@@ -132,6 +128,9 @@ func (b batch) unsetAll(prefix key) { _ = b.DeleteRange(prefix, prefix.end(), ni
 // commit makes a batch visible; sync makes it durable. Splitting the two lets a
 // writer unlock its scope before it waits, so that writers share one sync.
 func (d *db) commit(b batch) error {
+	if err := d.refuseWrites(); err != nil {
+		return err
+	}
 	err := b.Commit(pebble.NoSync)
 	d.commits.Add(1)
 	if err = errors.Join(err, b.Close()); err != nil {
@@ -144,6 +143,7 @@ func (d *db) sync() error {
 	target := d.commits.Load()
 	if d.synced.Load() < target {
 		d.guard.Trip(d.kv.LogData(nil, pebble.Sync))
+		d.guard.Verify() // a write into a log that has been removed is not kept
 	}
 	if err := d.failure(); err != nil {
 		return err
@@ -159,12 +159,4 @@ func (d *db) commitAndSync(b batch) error {
 		return err
 	}
 	return d.sync()
-}
-
-// failure returns the write error that froze the disk, if one has.
-func (d *db) failure() error {
-	if err := d.guard.Err(); err != nil {
-		return fault.New(fault.ErrDisk, "writing to the store failed, and the last write may not have been kept; free space or mend the disk, then try again (a program that used engine.Open must open the store again): %w", err)
-	}
-	return nil
 }

@@ -15,7 +15,7 @@ func (d *db) View(ctx context.Context, names []string, read func(store.Reader) e
 		if len(names) > 1 {
 			names = slices.Compact(slices.Sorted(slices.Values(names)))
 		}
-		r := &reader{db: d}
+		r := &reader{db: d, settings: d.settings.Load()}
 		for _, name := range names {
 			s, err := d.acquire(ctx, name)
 			if err != nil {
@@ -34,19 +34,21 @@ func (d *db) View(ctx context.Context, names []string, read func(store.Reader) e
 
 // reader implements store.Reader. A Ref is a scope's place in scopes, then a slot.
 type reader struct {
-	db     *db
-	scopes []*scope // sorted by name
+	db       *db
+	settings *store.Settings
+	scopes   []*scope // sorted by name
 }
 
 func refOf(scope int, slot uint32) store.Ref { return store.Ref(scope)<<32 | store.Ref(slot) }
 
 func (r *reader) resolve(ref store.Ref) (*scope, uint32) { return r.scopes[ref>>32], uint32(ref) }
 
-func (r *reader) Settings() *store.Settings { return r.db.settings }
+func (r *reader) Settings() *store.Settings { return r.settings }
 
 func (r *reader) Head() (h store.Head) {
 	for _, s := range r.scopes {
 		h.Seq += s.head.Seq
+		h.Damaged += len(s.catalog.Damaged())
 		h.Clock = max(h.Clock, s.head.Clock)
 	}
 	return h

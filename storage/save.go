@@ -27,24 +27,28 @@ func (s *scope) behind(limit int) bool {
 }
 
 func (d *db) saveIfBehind(s *scope, limit int) {
-	if s.behind(limit) && d.failure() == nil {
+	if s.behind(limit) {
 		d.trySave(s)
 	}
 }
 
 // trySave is save for when nothing depends on it.
 func (d *db) trySave(s *scope) {
+	if d.failure() != nil || d.readOnly != nil || d.checkSpace() != nil {
+		return
+	}
 	if err := d.save(s); err != nil {
 		d.warnf("the indexes of scope %d were not saved, so it will take longer to open: %v", s.number, err)
-		s.view.Lock()
-		s.head.Unsaved = 0 // do not try again at every write
-		s.view.Unlock()
+		s.change(func() { s.head.Unsaved = 0 }) // do not try again at every write
 	}
 }
 
 // save replaces a scope's index file, or removes it if the scope is small. The
 // caller is its writer.
 func (d *db) save(s *scope) error {
+	if err := d.inPlace(); err != nil {
+		return err
+	}
 	var stamp uint64
 	if s.head.Records >= saveFrom {
 		stamp = rand.Uint64() | 1
@@ -75,13 +79,15 @@ func (d *db) adopt(s *scope, stamp uint64) error {
 	if s.head.Saved != 0 {
 		b.unsetAll(partKey(s.number, changePart))
 	}
-	s.view.Lock()
-	s.head = h
-	s.view.Unlock()
+	s.change(func() { s.head = h })
 	return d.commitAndSync(b)
 }
 
 func indexFilePrefix(number uint32) string { return fmt.Sprintf("%08x-", number) }
+
+func isIndexFile(name string) bool {
+	return strings.HasSuffix(name, ".idx") && len(name) > len(indexFilePrefix(0))
+}
 
 func (d *db) indexPath(number uint32, stamp uint64) string {
 	return d.disk.PathJoin(d.dir, indexesDir, fmt.Sprintf("%s%016x.idx", indexFilePrefix(number), stamp))
@@ -89,17 +95,27 @@ func (d *db) indexPath(number uint32, stamp uint64) string {
 
 // removeIndexFiles durably removes a scope's files but the one with a stamp.
 func (d *db) removeIndexFiles(number uint32, keep uint64) error {
+	kept := d.disk.PathBase(d.indexPath(number, keep))
+	return d.removeIndexFilesIf(func(name string) bool {
+		return strings.HasPrefix(name, indexFilePrefix(number)) && name != kept
+	})
+}
+
+func (d *db) removeIndexFilesIf(unwanted func(name string) bool) error {
+	if err := d.inPlace(); err != nil {
+		return err
+	}
 	dir := d.disk.PathJoin(d.dir, indexesDir)
 	names, err := d.disk.List(dir)
 	if err != nil {
 		return classify(err)
 	}
 	for _, name := range names {
-		path := d.disk.PathJoin(dir, name)
-		if strings.HasPrefix(name, indexFilePrefix(number)) && path != d.indexPath(number, keep) {
-			if err := d.disk.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
-				return classify(err)
-			}
+		if !unwanted(name) {
+			continue
+		}
+		if err := d.disk.Remove(d.disk.PathJoin(dir, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return classify(err)
 		}
 	}
 	return classify(guard.SyncDir(d.disk, dir))

@@ -63,18 +63,37 @@ func (d *db) acquire(ctx context.Context, name string) (*scope, error) {
 	if s.ready.Load() {
 		return s, nil
 	}
-	s.writer.Lock()
-	var err error
-	if !s.ready.Load() {
-		err = d.load(ctx, s)
-		s.ready.Store(err == nil)
-	}
-	s.writer.Unlock()
-	if err != nil {
-		d.release(s)
+	if err := d.loadOnce(ctx, s); err != nil {
 		return nil, err
 	}
 	return s, nil
+}
+
+// loadOnce loads a scope that has just been acquired, and releases it if it cannot.
+func (d *db) loadOnce(ctx context.Context, s *scope) error {
+	loaded := false
+	defer func() {
+		if !loaded {
+			d.release(s)
+		}
+	}()
+	s.writer.Lock()
+	defer s.writer.Unlock()
+	if !s.ready.Load() {
+		if err := d.load(ctx, s); err != nil {
+			return err
+		}
+		s.ready.Store(true)
+	}
+	loaded = true
+	return nil
+}
+
+// change runs edit with no reader in s. The caller is its writer.
+func (s *scope) change(edit func()) {
+	s.view.Lock()
+	defer s.view.Unlock()
+	edit()
 }
 
 // withWriter runs change as the only writer of a scope.
@@ -114,13 +133,7 @@ func (d *db) release(s *scope) {
 			continue
 		}
 		if idle.behind(unsavedAtRest) {
-			idle.users++
-			d.mu.Unlock()
-			idle.writer.Lock()
-			d.saveIfBehind(idle, unsavedAtRest)
-			idle.writer.Unlock()
-			d.mu.Lock()
-			idle.users--
+			d.saveIdle(idle)
 			e = d.recent.Back() // the list may have changed
 			if idle.users > 0 {
 				continue
@@ -131,6 +144,20 @@ func (d *db) release(s *scope) {
 		}
 		d.unload(idle)
 	}
+}
+
+// saveIdle saves a scope that is about to be unloaded. The caller holds mu, which is
+// let go meanwhile.
+func (d *db) saveIdle(s *scope) {
+	s.users++
+	d.mu.Unlock()
+	defer func() {
+		d.mu.Lock()
+		s.users--
+	}()
+	s.writer.Lock()
+	defer s.writer.Unlock()
+	d.saveIfBehind(s, unsavedAtRest)
 }
 
 // unload drops a scope that nobody is using.
@@ -150,7 +177,7 @@ func (d *db) unloadAll() {
 	}
 }
 
-func (d *db) nameKey(name string) key { return keyOf(namePrefix).hash(d.settings.Hash(name)) }
+func (d *db) nameKey(name string) key { return keyOf(namePrefix).hash(d.settings.Load().Hash(name)) }
 
 // readHead returns a head with no Name if there is no such scope.
 func (d *db) readHead(number uint32) (h head, err error) {

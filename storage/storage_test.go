@@ -191,7 +191,7 @@ func TestFoldersThatCannotBeOpened(t *testing.T) {
 		at("notes", map[string]string{"a.txt": "mine"}):                        engine.ErrNoStore,
 		filepath.Join(root, "notes", "a.txt"):                                  engine.ErrNoStore,
 		at("foreign", map[string]string{"FORMAT": "other"}):                    engine.ErrNoStore,
-		at("newer", map[string]string{"FORMAT": "memstone store, format 2\n"}): engine.ErrVersion,
+		at("newer", map[string]string{"FORMAT": "memstone store, format 3\n"}): engine.ErrVersion,
 		at("held", nil): engine.ErrLocked,
 	}
 	if os.Symlink(at("held", nil), at("link", nil)) == nil {

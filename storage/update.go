@@ -11,16 +11,7 @@ import (
 func (d *db) Update(ctx context.Context, name string, write func(store.Reader) (*store.Changes, error)) error {
 	return d.open(ctx, func() error {
 		return d.withWriter(ctx, name, func(s *scope) error {
-			changes, err := write(&reader{db: d, scopes: []*scope{s}})
-			if err != nil || changes == nil {
-				return err
-			}
-			if !changes.Erase {
-				if err := d.checkSpace(); err != nil {
-					return err
-				}
-			}
-			if err := d.apply(s, changes); err != nil {
+			if changed, err := d.update(s, write); !changed {
 				return err
 			}
 			d.weigh(s)
@@ -28,6 +19,26 @@ func (d *db) Update(ctx context.Context, name string, write func(store.Reader) (
 			return nil
 		})
 	})
+}
+
+// update reports whether it has committed anything. The caller is the writer of s.
+func (d *db) update(s *scope, write func(store.Reader) (*store.Changes, error)) (bool, error) {
+	d.updating.RLock()
+	defer d.updating.RUnlock()
+	changes, err := write(&reader{db: d, settings: d.settings.Load(), scopes: []*scope{s}})
+	if err != nil || changes == nil {
+		return false, err
+	}
+	if err := d.refuseWrites(); err != nil {
+		return false, err
+	}
+	if !changes.Erase {
+		if err := d.checkSpace(); err != nil {
+			return false, err
+		}
+	}
+	err = d.apply(s, changes)
+	return err == nil, err
 }
 
 // commitPlan is one commit, worked out before any of it is applied.
@@ -65,24 +76,24 @@ func (d *db) apply(s *scope, c *store.Changes) error {
 	if err != nil {
 		return err
 	}
+	defer d.freezeOnPanic()
 	if s.vectors == nil {
-		s.view.Lock()
-		s.provide(&p.work, d.Index)
-		s.view.Unlock()
+		s.change(func() { s.provide(&p.work, d.Index) })
 	}
 	if err := s.add(&p.work); err != nil {
 		return err
 	}
 	created := s.number == 0
-	s.view.Lock()
-	err = d.commit(p.batch)
-	s.number, s.head = p.number, p.head
-	for _, r := range p.order {
-		s.catalog.Put(r.slot, r.next)
-	}
-	s.catalog.Remove(p.removed...)
-	s.catalog.SetRetention(s.head.Retention)
-	s.view.Unlock()
+	s.change(func() {
+		err = d.commit(p.batch)
+		s.number = p.number
+		s.head = p.head
+		for _, r := range p.order {
+			s.catalog.Put(r.slot, r.next)
+		}
+		s.catalog.Remove(p.removed...)
+		s.catalog.SetRetention(s.head.Retention)
+	})
 	s.drop(&p.work)
 	if created {
 		d.noteName(s.name, true)
@@ -109,6 +120,9 @@ func (d *db) plan(s *scope, c *store.Changes) (p *commitPlan, err error) {
 		return nil, err
 	}
 	if err := p.planDeletes(c.Delete); err != nil {
+		return nil, err
+	}
+	if err := p.planPurge(c); err != nil {
 		return nil, err
 	}
 	p.planHead(c)
@@ -168,7 +182,7 @@ func (p *commitPlan) planVectors(all []store.Vectors) error {
 		} else {
 			p.batch.unset(k)
 		}
-		if v.Generation == p.settings.Space.Generation {
+		if v.Generation == p.settings.Load().Space.Generation {
 			r.windows, r.revector = v.Windows, true
 		}
 	}
@@ -178,7 +192,7 @@ func (p *commitPlan) planVectors(all []store.Vectors) error {
 func (p *commitPlan) planIndexing() (err error) {
 	for _, r := range p.order {
 		if r.flipped && !r.revector {
-			if r.windows, err = p.readVectors(p.scope, r.slot, p.settings.Space.Generation); err != nil {
+			if r.windows, err = p.readVectors(p.scope, r.slot, p.settings.Load().Space.Generation); err != nil {
 				return err
 			}
 		}
@@ -219,6 +233,24 @@ func (p *commitPlan) planDeletes(ids []record.ID) error {
 	return nil
 }
 
+// planPurge marks the scope for the next purge. The mark keeps the earliest deadline
+// among the records that await it.
+func (p *commitPlan) planPurge(c *store.Changes) error {
+	if !c.Erase {
+		return nil
+	}
+	mark := purgeMark{seq: c.Seq, since: c.ExpiredAt}
+	err := p.get(markKey(p.number), func(value []byte) error {
+		mark.since = min(mark.since, decodeMark(value).since)
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	p.batch.set(markKey(p.number), mark.encode())
+	return nil
+}
+
 func (p *commitPlan) planHead(c *store.Changes) {
 	p.head.Seq, p.head.Clock = c.Seq, max(p.head.Clock, c.Clock)
 	p.head.Unsaved += len(p.log) / 4
@@ -231,9 +263,6 @@ func (p *commitPlan) planHead(c *store.Changes) {
 		} else {
 			p.batch.unset(keyOf(retainPrefix).u32(p.number))
 		}
-	}
-	if c.Erase {
-		p.batch.set(keyOf(purgePrefix).u32(p.number), key{}.u64(c.Seq))
 	}
 	if c.Request != "" {
 		p.batch.set(replyKey(c.Request), c.Receipt)
@@ -261,7 +290,7 @@ func (d *db) links(number, slot uint32, r *record.Record) map[string]key {
 
 func (d *db) labelKey(number uint32, label record.Label) key {
 	// The number is hashed in, so that equal hashes never link two scopes.
-	return partKey(number, labelPart).hash(d.settings.Hash(string(key{}.u32(number)) + string(label)))
+	return partKey(number, labelPart).hash(d.settings.Load().Hash(string(key{}.u32(number)) + string(label)))
 }
 
 // relink replaces the links of old with those of next; either may be nil.

@@ -4,6 +4,7 @@ import "github.com/memstone/memstone/internal/fault"
 
 // hints says how each of the library's remedies is spelt on the command line.
 var hints = map[fault.Remedy]string{
+	fault.Rescue:           "`memstone rescue NEW_FOLDER` copies all that can be read into a new store",
 	fault.Reembed:          "`memstone reembed --model M` moves the store to another model",
 	fault.SetBaseURL:       "`memstone config set base_url URL` moves the store to another server",
 	fault.EraseAll:         "to erase the whole scope, use --all",

@@ -8,6 +8,7 @@ type Remedy string
 
 // The remedies.
 const (
+	Rescue           Remedy = "rescue"
 	Reembed          Remedy = "reembed"
 	SetBaseURL       Remedy = "set-base-url"
 	EraseAll         Remedy = "erase-all"

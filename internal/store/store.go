@@ -34,6 +34,10 @@ type OpenOptions struct {
 	// Failed, if set, is called when a write error has made the store unusable
 	// until it is opened again. It must not wait.
 	Failed func()
+	// Opened, if set, is given a function that reports whether the store should be
+	// closed and opened afresh: its folder has been moved, replaced or removed, or it
+	// is open only for reading and can now be written.
+	Opened func(stale func() bool)
 }
 
 // Adjusted is an Opener that changes the options on their way to another.
@@ -104,6 +108,25 @@ type Backend interface {
 	Close() error
 }
 
+// Batcher is a Backend whose Purge costs as much for one record as for many, so
+// that what has expired is better left to gather.
+type Batcher interface {
+	// Backlog describes what awaits removal from the disk, deleted or only expired.
+	Backlog(ctx context.Context) (Backlog, error)
+}
+
+// Backlog is what awaits removal from the disk.
+type Backlog struct {
+	// Since is no later than the earliest deadline of a record whose text is on the
+	// disk. It is 0 if an erasure awaits its purge, and record.Never if nothing
+	// expires or if the backend cannot purge.
+	Since int64
+	// Bytes is about how much a purge may rewrite.
+	Bytes int64
+	// ReadOnly says that nothing can be deleted either.
+	ReadOnly bool
+}
+
 // Ref points at a record for the life of one Reader.
 type Ref uint64
 
@@ -160,6 +183,8 @@ type Reader interface {
 type Head struct {
 	Seq   uint64 // the sum of their last sequence numbers
 	Clock int64  // the latest Changes.Clock among them
+	// Damaged counts their records that cannot be read, which no filter finds.
+	Damaged int
 }
 
 // Page selects a stretch of records in order of scope name and then Seq.
@@ -221,6 +246,9 @@ type Changes struct {
 	// Erase asks the next Purge to remove from the disk whatever the scope has
 	// deleted or replaced.
 	Erase bool
+	// ExpiredAt, if all that Erase is for has expired, is the earliest of the
+	// deadlines. Such a purge can wait; see Backlog.
+	ExpiredAt int64
 	// Retention, if not nil, sets the scope's retention period; 0 is none.
 	Retention *int64
 	// Receipt, if Request is set, is kept for a day so that a write retried

@@ -57,6 +57,7 @@ type Catalog struct {
 	names   []string
 	nameIDs map[string]uint32
 	free    []uint32
+	damaged []uint32
 	count   int
 
 	// journal lists the slots changed since change number journalStart.
@@ -118,6 +119,7 @@ func (c *Catalog) take(slot uint32) {
 // Put sets the row of a slot.
 func (c *Catalog) Put(slot uint32, r *record.Record) {
 	c.take(slot)
+	c.unmarkDamaged(slot)
 	old := c.rows[slot]
 	next, facets := c.rowOf(r)
 	next.kind, next.speaker = c.intern(r.Kind), c.intern(r.Speaker)
@@ -154,6 +156,7 @@ func (c *Catalog) Remove(slots ...uint32) {
 		if c.rows[slot].state == live {
 			c.count--
 		}
+		c.unmarkDamaged(slot)
 		c.unthread(slot)
 		c.garbage += int(c.rows[slot].facets)
 		c.rows[slot] = row{}
@@ -167,7 +170,17 @@ func (c *Catalog) MarkDamaged(slot uint32) {
 	c.Remove(slot)
 	c.take(slot)
 	c.rows[slot].state = damaged
+	c.damaged = append(c.damaged, slot)
 }
+
+func (c *Catalog) unmarkDamaged(slot uint32) {
+	if c.rows[slot].state == damaged {
+		c.damaged = slices.DeleteFunc(c.damaged, func(other uint32) bool { return other == slot })
+	}
+}
+
+// Damaged lists the slots that are marked as damaged. The caller must not modify the list.
+func (c *Catalog) Damaged() []uint32 { return c.damaged }
 
 func (c *Catalog) changed(slot uint32) {
 	if len(c.journal) >= 4096 {

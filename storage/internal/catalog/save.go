@@ -63,6 +63,8 @@ func Load(data []byte, seed uint64) (*Catalog, error) {
 			return nil, errMalformed
 		case r.state == live:
 			c.count++
+		case r.state == damaged:
+			c.damaged = append(c.damaged, uint32(slot))
 		case r.state == free:
 			c.free = append(c.free, uint32(slot))
 		}

@@ -50,9 +50,9 @@ type Entry struct {
 
 // dataBlock is a sound data block of a table.
 type dataBlock struct {
-	start, end                  int // with its trailer
-	firstKey, lastKey           []byte
-	firstSequence, lastSequence uint64
+	start, end        int // with its trailer
+	firstKey, lastKey []byte
+	lastSequence      uint64
 }
 
 // findBlocks returns the sound data blocks in what is left of a table. It needs no
@@ -123,9 +123,8 @@ func blockFrom(table []byte, start, longest int, compression byte) (dataBlock, b
 }
 
 func describeBlock(entries []Entry, start, end int) dataBlock {
-	b := dataBlock{start: start, end: end, firstKey: entries[0].Key, lastKey: entries[len(entries)-1].Key, firstSequence: entries[0].Sequence}
+	b := dataBlock{start: start, end: end, firstKey: entries[0].Key, lastKey: entries[len(entries)-1].Key}
 	for _, e := range entries {
-		b.firstSequence = min(b.firstSequence, e.Sequence)
 		b.lastSequence = max(b.lastSequence, e.Sequence)
 	}
 	return b

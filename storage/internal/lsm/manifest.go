@@ -39,9 +39,9 @@ func (p Position) before(other Position) bool {
 
 // listedTable is what a manifest says of a table.
 type listedTable struct {
-	size                        int64
-	smallest, largest           []byte
-	firstSequence, lastSequence uint64
+	size              int64
+	smallest, largest []byte
+	lastSequence      uint64
 }
 
 var errMalformed = errors.New("it is malformed")
@@ -93,7 +93,7 @@ func (m *manifest) addTable(in *fields, extras bool) {
 	t.size = int64(in.number())
 	t.smallest = in.userKey()
 	t.largest = in.userKey()
-	t.firstSequence = in.number()
+	in.number() // its first sequence number
 	t.lastSequence = in.number()
 	for extras && in.err == nil && in.number() != tagEndOfExtras {
 		in.bytes()

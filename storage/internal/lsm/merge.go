@@ -85,9 +85,12 @@ func (s *Salvage) Each(visit func(Entry) error) error {
 	return nil
 }
 
-// MayHaveLost reports whether a write of key may have been in what cannot be read.
-func (s *Salvage) MayHaveLost(key []byte) bool {
-	return slices.ContainsFunc(s.lost, func(lost span) bool { return lost.holds(key) })
+// MayHaveLostUnder reports whether a write of a key from start up to end may have been
+// in what cannot be read.
+func (s *Salvage) MayHaveLostUnder(start, end []byte) bool {
+	return slices.ContainsFunc(s.lost, func(lost span) bool {
+		return bytes.Compare(lost.start, end) < 0 && (lost.end == nil || bytes.Compare(start, lost.end) < 0)
+	})
 }
 
 // sweep tests entries, which must come in order of key, against many spans.

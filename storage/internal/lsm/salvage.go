@@ -143,49 +143,51 @@ func (s *Salvage) readTable(name string, listed listedTable) {
 		return
 	}
 	data, _ := readAll(file) // what was not read fails its checksum
-	blocks := slices.DeleteFunc(findBlocks(data), func(b dataBlock) bool {
-		// Such a block belongs to another table, which was copied over this one.
-		return b.firstSequence < listed.firstSequence || b.lastSequence > listed.lastSequence
-	})
+	end, spans, indexErr := readIndex(file, name)
+	rightSize := listed.size == 0 || listed.size == int64(len(data))
+	if indexErr == nil && !rightSize {
+		s.report("the table %s has been replaced by another", name)
+		s.lost = append(s.lost, span{listed.smallest, successor(listed.largest), listed.lastSequence})
+		return
+	}
+	s.deleted = append(s.deleted, spans...)
+	blocks := findBlocks(data)
 	s.runs = append(s.runs, &run{name: name, file: file, blocks: blocks})
 
-	stretches := 0
+	whole := true
 	offset := 0
 	from := listed.smallest
 	for _, b := range blocks {
 		if b.start != offset {
-			stretches++
+			whole = false
 			s.lost = append(s.lost, span{from, b.firstKey, listed.lastSequence})
 		}
 		offset = b.end
 		from = successor(b.lastKey)
 	}
-	end, indexErr := s.readIndex(file, name)
-	rightSize := listed.size == 0 || listed.size == int64(len(data))
-	reachesEnd := indexErr == nil && rightSize && offset == end || listed.largest != nil && bytes.Compare(from, listed.largest) > 0
+	reachesEnd := indexErr == nil && offset == end || listed.largest != nil && bytes.Compare(from, listed.largest) > 0
 	if !reachesEnd {
-		stretches++
+		whole = false
 		s.lost = append(s.lost, span{from, successor(listed.largest), listed.lastSequence})
 	}
 	switch {
-	case stretches > 0:
-		s.report("the table %s cannot be read in %d places", name, stretches)
+	case !whole:
+		s.report("the table %s has parts that cannot be read", name)
 	case indexErr != nil:
 		s.report("the index of the table %s cannot be read, but its data can", name)
 	}
 }
 
-// readIndex notes the ranges that a table deletes, and returns where its data ends.
-func (s *Salvage) readIndex(file vfs.File, name string) (int, error) {
+// readIndex returns where a table's data ends, and the ranges that it deletes.
+func readIndex(file vfs.File, name string) (int, []span, error) {
 	table, err := openTable(file, name)
 	if err != nil {
-		return 0, err
+		return 0, nil, err
 	}
 	defer table.Close()
 	spans, spansErr := deletedSpans(table)
-	s.deleted = append(s.deleted, spans...)
 	end, err := endOfData(table)
-	return end, errors.Join(spansErr, err)
+	return end, spans, errors.Join(spansErr, err)
 }
 
 func (s *Salvage) readLogs(numbers []uint64, m *manifest) {
