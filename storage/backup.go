@@ -70,7 +70,7 @@ func (d *db) copyRecords(to string) error {
 	if err := guard.MakeDir(d.disk, to); err != nil {
 		return err
 	}
-	for _, name := range d.files {
+	for _, name := range d.surveyed.Files {
 		if err := vfs.Copy(d.guard, d.recordsPath(name), d.disk.PathJoin(to, name)); err != nil {
 			return err
 		}

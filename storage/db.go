@@ -40,7 +40,7 @@ type db struct {
 	// stay as they are.
 	readOnly      error
 	readOnlySince time.Time
-	files         []string // its manifest, tables and logs
+	surveyed      *lsm.Survey
 
 	// gate is shared by every call, and taken alone to close or to change the model.
 	// Whoever waits for it alone holds up every reader, so a change of model first

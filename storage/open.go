@@ -29,6 +29,9 @@ func (f folder) Open(ctx context.Context, o store.OpenOptions) (store.Backend, e
 	if err := d.claim(o.Initial != nil); err != nil {
 		return nil, err
 	}
+	if err := d.establish(o.Initial != nil); err != nil {
+		return nil, errors.Join(err, d.unlock())
+	}
 	if o.Locked != nil && d.readOnly == nil {
 		o.Locked(d.dir)
 	}
@@ -92,12 +95,21 @@ func (d *db) claim(create bool) error {
 	return err
 }
 
-func (d *db) openRecords(create bool) error {
-	// Another process may have made or upgraded the store before this one had the lock.
+// establish reads the format again, since another process may have made or upgraded the
+// store before this one had the lock. A new store gets its format file before any other.
+func (d *db) establish(create bool) error {
 	var err error
-	if d.format, err = readFormat(d.disk, d.dir); err != nil {
+	if d.format, err = readFormat(d.disk, d.dir); err != nil || d.format > 0 {
 		return err
 	}
+	if !create {
+		return errNoStore(d.dir)
+	}
+	d.format = formatVersion
+	return classify(writeFormat(d.disk, d.dir, d.format))
+}
+
+func (d *db) openRecords(create bool) error {
 	last := readSeal(d.disk, d.dir)
 	survey, err := d.survey(last)
 	if err != nil {
@@ -211,7 +223,7 @@ func (d *db) openForReading(survey *lsm.Survey) error {
 	d.readOnlySince = time.Now()
 	d.newGuard()
 	d.guard.Pin(d.recordsPath(survey.Files[0])) // the manifest, since there may be no lock file
-	d.files = survey.Files
+	d.surveyed = survey
 	var err error
 	d.kv, err = openPebble(unwritten{d.guard, survey.Markers}, d.guard, d.recordsPath(""), d.forPebble(), nil)
 	return err

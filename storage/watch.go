@@ -32,5 +32,8 @@ func (d *db) stale() bool {
 	}
 	// The pause keeps a store from being opened over and over on a disk that only
 	// looks as if it could be written.
-	return d.readOnly != nil && time.Since(d.readOnlySince) > watchEvery && d.checkSpace() == nil && d.whyUnwritable() == nil
+	if d.readOnly == nil || time.Since(d.readOnlySince) < watchEvery {
+		return false
+	}
+	return d.lacksRoomFor(d.surveyed.LogBytes) == nil && d.whyUnwritable() == nil
 }

@@ -2,10 +2,12 @@ package main
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/memstone/memstone/engine"
+	"github.com/memstone/memstone/internal/fault"
 )
 
 func init() { register(checkCommand) }
@@ -34,13 +36,27 @@ func checkCommand(a *app) *cobra.Command {
 				return err
 			}
 			report := checkReport{!slices.ContainsFunc(problems, func(p engine.Problem) bool { return !p.Repaired }), append([]engine.Problem{}, problems...)}
-			if err := emit(a, report, report.describe); err != nil || report.OK {
+			if err := emit(a, report, func() string { return report.describe() + a.wayOut(report, *repair) }); err != nil || report.OK {
 				return err
 			}
 			return errReported
 		})
 	}
 	return cmd
+}
+
+// wayOut advises a repair only while one has not been tried and could work.
+func (a *app) wayOut(r checkReport, repaired bool) string {
+	unreadable := slices.ContainsFunc(r.Problems, func(p engine.Problem) bool { return !p.Repaired && p.Scope == "" })
+	switch {
+	case r.OK:
+		return ""
+	case strings.Contains(a.store, "://") && repaired:
+		return "; restore it from a backup"
+	case strings.Contains(a.store, "://") || !repaired && !unreadable:
+		return "; `memstone check --repair` derives again what disagrees with the records"
+	}
+	return "; " + hints[fault.Rescue]
 }
 
 func (r checkReport) describe() (text string) {

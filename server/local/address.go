@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/memstone/memstone/internal/fileowner"
 	"github.com/memstone/memstone/internal/rpc"
 )
 
@@ -80,6 +81,7 @@ func listen(dir string) (l net.Listener, a address, err error) {
 		removeSocket(l.Addr().String())
 		return nil, a, err
 	}
+	fileowner.Inherit(path)
 	return l, a, nil
 }
 
@@ -104,6 +106,7 @@ func listenAt(path string) (net.Listener, error) {
 	l, err := net.Listen("unix", path)
 	if err == nil {
 		_ = os.Chmod(path, 0o600) // the folder above is private already
+		fileowner.Inherit(path)
 	}
 	return l, err
 }

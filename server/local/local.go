@@ -4,7 +4,8 @@
 // calls there, with the same results and errors, and load no local model of their
 // own. When the owner exits or is killed, the next call of another process takes the
 // store over. A write that is sent again across that hand-over is applied once.
-// An owner whose disk fails lets go too, so all go on once the disk is mended.
+// An owner whose disk fails lets go too, so all go on once the disk is mended. So does
+// one whose folder is moved, replaced or removed.
 package local
 
 import (

@@ -40,6 +40,7 @@ type owner struct {
 	socket string
 	token  string
 
+	stale    func() bool // reports that the store should be opened afresh
 	resigned atomic.Bool
 	closing  sync.Once
 	closeErr error
@@ -62,7 +63,9 @@ func own(ctx context.Context, open rpc.Own, folder storage.Store, warn func(stri
 		}
 	}
 	link, err := open(ctx, store.Adjusted{Opener: folder, Adjust: func(s *store.OpenOptions) {
-		s.Locked, s.Failed = serve, func() { go o.resign() }
+		s.Locked = serve
+		s.Failed = func() { go o.resign() }
+		s.Opened = func(stale func() bool) { o.stale = stale }
 	}})
 	o.Link = link
 	close(o.opened)
@@ -135,14 +138,23 @@ func (o *owner) answer(r *http.Request) (json.RawMessage, error) {
 	if err := json.NewDecoder(r.Body).Decode(&req); err != nil {
 		return nil, fault.Invalid("the request is malformed: %w", err)
 	}
-	if <-o.opened; o.Link == nil {
+	if <-o.opened; o.Link == nil || o.hasResigned() {
 		return nil, errOwnerGone
 	}
 	return o.Link.Handle(r.Context(), req)
 }
 
-// resign gives up a store that a write error has frozen, so that the next call of
-// any process, this one too, opens it afresh.
+// hasResigned comes before every request, so that none is given to a store whose
+// folder has gone, and the request goes on to whatever is at the path now.
+func (o *owner) hasResigned() bool {
+	if !o.resigned.Load() && o.stale() && !o.resigned.Swap(true) {
+		go o.resign()
+	}
+	return o.resigned.Load()
+}
+
+// resign gives up a store that is stale, or that a write error has frozen, so that the
+// next call of any process, this one too, opens it afresh.
 func (o *owner) resign() {
 	if <-o.opened; o.Link != nil {
 		o.resigned.Store(true)
@@ -151,14 +163,14 @@ func (o *owner) resign() {
 }
 
 func (o *owner) Local() rpc.Handler {
-	if o.resigned.Load() {
+	if o.hasResigned() {
 		return nil
 	}
 	return o.Link.Local()
 }
 
 func (o *owner) Handle(ctx context.Context, req rpc.Request) (json.RawMessage, error) {
-	if o.resigned.Load() {
+	if o.hasResigned() {
 		return nil, errOwnerGone
 	}
 	return o.Link.Handle(ctx, req)

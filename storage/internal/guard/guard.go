@@ -22,6 +22,7 @@ import (
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 
+	"github.com/memstone/memstone/internal/fault"
 	"github.com/memstone/memstone/storage/internal/lsm"
 )
 
@@ -59,8 +60,13 @@ func (g *FS) Lock(name string) (io.Closer, error) {
 	lock, err := g.FS.Lock(name)
 	if err == nil {
 		makePrivate(g.FS, name) // by name, since opening the file would release the lock
+		return lock, nil
 	}
-	return lock, err
+	// The store's own lock keeps other owners out, unless its file has been removed.
+	if _, unopened := errors.AsType[*fs.PathError](err); !unopened && Real(g.FS) {
+		return nil, fault.New(fault.ErrLocked, "the store is locked by a program that is still using %s: %w", name, err)
+	}
+	return nil, err
 }
 
 // Link implements vfs.FS by refusing, so that Pebble copies a backup's tables. A link
