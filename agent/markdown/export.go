@@ -17,9 +17,10 @@ import (
 	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/natefinch/atomic"
+
 	"github.com/memstone/memstone/engine"
 	"github.com/memstone/memstone/internal/fault"
-	"github.com/memstone/memstone/internal/wholefile"
 )
 
 const (
@@ -191,7 +192,7 @@ func replace(dir string, old, next *manifest, files map[string]string) error {
 	err := (&manifest{Format: format, Scope: next.Scope, Files: found, Writing: next.Files}).write(dir)
 	for name, text := range files {
 		if err == nil {
-			err = wholefile.Write(filepath.Join(dir, name), []byte(text))
+			err = atomic.WriteFile(filepath.Join(dir, name), strings.NewReader(text))
 		}
 	}
 	for name := range found {

@@ -20,9 +20,10 @@ import (
 	"golang.org/x/text/transform"
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/natefinch/atomic"
+
 	"github.com/memstone/memstone/engine"
 	"github.com/memstone/memstone/internal/fault"
-	"github.com/memstone/memstone/internal/wholefile"
 )
 
 const (
@@ -121,7 +122,7 @@ func (m *manifest) write(dir string) error {
 	if err != nil {
 		return err
 	}
-	return wholefile.Write(filepath.Join(dir, manifestName), append(data, '\n'))
+	return atomic.WriteFile(filepath.Join(dir, manifestName), bytes.NewReader(append(data, '\n')))
 }
 
 func isMarkdown(name string) bool { return strings.EqualFold(filepath.Ext(name), ".md") }

@@ -14,7 +14,6 @@ import (
 
 	"github.com/memstone/memstone/embed"
 	"github.com/memstone/memstone/embed/local"
-	"github.com/memstone/memstone/internal/backoff"
 	"github.com/memstone/memstone/internal/nn/transformer/kernel"
 )
 
@@ -167,7 +166,8 @@ func race(ctx context.Context, contenders []contender, w workload, rounds int, r
 				t.Seconds = append(t.Seconds, totals[i].Seconds...)
 			}
 			totals[i] = t
-			if err := backoff.Sleep(ctx, rest); err != nil {
+			time.Sleep(rest)
+			if err := ctx.Err(); err != nil {
 				return nil, err
 			}
 		}

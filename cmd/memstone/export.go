@@ -6,11 +6,12 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/klauspost/compress/zstd"
+	"github.com/natefinch/atomic"
 	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/memstone/memstone/engine"
 )
@@ -70,21 +71,34 @@ func replaceFile(path string, write func(io.Writer) error) error {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return usagef("%s is not a regular file; to write to a pipe or device, redirect stdout", path)
 	}
-	f, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*")
+	content, sink := io.Pipe()
+	var writing errgroup.Group
+	writing.Go(func() error {
+		err := compressFor(path, sink, write)
+		sink.CloseWithError(err)
+		return err
+	})
+	saveErr := atomic.WriteFile(path, content)
+	content.Close()
+	// The writer's own error keeps its class, unless it only saw the saving stop.
+	if err := writing.Wait(); err != nil && !errors.Is(err, io.ErrClosedPipe) {
+		return err
+	}
+	if saveErr != nil {
+		return saveErr
+	}
+	// A file that is replaced passes its mode on.
+	_ = os.Chmod(path, 0o600) // some file systems have no modes
+	return nil
+}
+
+func compressFor(path string, w io.Writer, write func(io.Writer) error) error {
+	if !strings.HasSuffix(path, ".zst") && !strings.HasSuffix(path, ".zstd") {
+		return write(w)
+	}
+	packed, err := zstd.NewWriter(w)
 	if err != nil {
 		return err
 	}
-	defer os.Remove(f.Name())
-	if strings.HasSuffix(path, ".zst") || strings.HasSuffix(path, ".zstd") {
-		var packed *zstd.Encoder
-		if packed, err = zstd.NewWriter(f); err == nil {
-			err = errors.Join(write(packed), packed.Close())
-		}
-	} else {
-		err = write(f)
-	}
-	if err = errors.Join(err, f.Sync(), f.Close()); err != nil {
-		return err
-	}
-	return os.Rename(f.Name(), path)
+	return errors.Join(write(packed), packed.Close())
 }

@@ -1,12 +1,14 @@
 package main
 
 import (
+	"math"
 	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/docker/go-units"
 	"github.com/spf13/cobra"
 
 	"github.com/memstone/memstone/engine"
@@ -31,14 +33,15 @@ func durationFlag(cmd *cobra.Command, d *time.Duration, name, usage string) {
 	cmd.Flags().Var(parsed{"duration", func(s string) (err error) { *d, err = span.Duration(s); return err }}, name, usage)
 }
 
+// size is a flag in bytes. K, M and G count in 1,024s, with or without "i" and "B".
 func size(bytes *int64) parsed {
 	return parsed{"size", func(s string) error {
-		digits := strings.TrimRight(strings.ToUpper(s), "KMGIB ")
-		n, err := strconv.ParseInt(digits, 10, 33)
-		unit, known := map[string]int64{"": 1, "K": 1 << 10, "M": 1 << 20, "G": 1 << 30}[strings.Trim(strings.ToUpper(s)[len(digits):], "IB ")]
-		if *bytes = n * unit; err != nil || !known || n < 1 {
+		short := strings.ReplaceAll(strings.TrimRight(s, "iIbB "), " ", "")
+		n, err := units.RAMInBytes(short)
+		if err != nil || n < 1 || n == math.MaxInt64 {
 			return usagef("write it as bytes, or as in 500K, 20M or 1G")
 		}
+		*bytes = n
 		return nil
 	}}
 }

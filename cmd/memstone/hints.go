@@ -10,6 +10,9 @@ var hints = map[fault.Remedy]string{
 	fault.EraseAll:         "to erase the whole scope, use --all",
 	fault.EraseRecursively: "--recursive erases them too",
 	fault.ListTokens:       "`memstone tokens` lists them",
+	fault.BringModel:       "run `memstone models pull --dir D` where there is a network and pass `--models-dir D`, or search by keywords alone with `--model none`",
+	fault.RepairModel:      "if a download is damaged, `memstone models pull` repairs it; otherwise choose another `--model`, or `--model none`",
+	fault.ResumeOwner:      "if it was suspended with Ctrl-Z, `fg` or `bg` in its terminal resumes it",
 	fault.RememberBatch:    "for plain JSON Lines use `memstone remember --batch`",
 }
 

@@ -62,8 +62,10 @@ func pullCommand(a *app) *cobra.Command {
 		if len(names) == 0 {
 			names = a.localModels()
 		}
+		o := local.Options{Dir: cmp.Or(*dir, a.modelsDir), Warn: func(message string) { a.warnf("%s", message) }}
 		for _, name := range names {
-			path, err := local.Pull(cmd.Context(), name, local.Options{Dir: cmp.Or(*dir, a.modelsDir), Progress: a.downloadProgress()})
+			o.Progress = a.downloadProgress()
+			path, err := local.Pull(cmd.Context(), name, o)
 			if err == nil {
 				err = emit(a, modelLine{name, true, path}, func() string { return name + "\n" + indent(path) })
 			}

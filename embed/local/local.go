@@ -45,10 +45,13 @@ type Options struct {
 	Float32 bool
 	// Progress, if set, is told how many bytes of a file have been downloaded.
 	Progress func(file string, done, total int64)
+	// Warn, if set, is told when a download waits long, or goes on without a token
+	// that the hub has refused.
+	Warn func(message string)
 }
 
 func (o Options) hub() hub.Options {
-	return hub.Options{Dir: o.Dir, Revision: o.Revision, Progress: o.Progress, Vet: encoder.Vet}
+	return hub.Options{Dir: o.Dir, Revision: o.Revision, Progress: o.Progress, Warn: o.Warn, Vet: encoder.Vet}
 }
 
 // Pull downloads a model ("" is DefaultEmbedder) into opts.Dir, or else the

@@ -14,6 +14,9 @@ const (
 	EraseAll         Remedy = "erase-all"
 	EraseRecursively Remedy = "erase-recursively"
 	ListTokens       Remedy = "list-tokens"
+	BringModel       Remedy = "bring-model"
+	RepairModel      Remedy = "repair-model"
+	ResumeOwner      Remedy = "resume-owner"
 	RememberBatch    Remedy = "remember-batch"
 )
 

@@ -14,9 +14,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
 	"github.com/sashabaranov/go-openai"
 
-	"github.com/memstone/memstone/internal/backoff"
+	"github.com/memstone/memstone/internal/retryafter"
 )
 
 // DefaultBaseURL is OpenAI's own API.
@@ -25,12 +26,15 @@ const DefaultBaseURL = "https://api.openai.com/v1"
 const (
 	defaultTimeout = time.Minute
 	maxRetries     = 4
-	firstDelay     = 250 * time.Millisecond
 	maxReply       = 128 << 20
 	maxErrorReply  = 4 << 10
+	// maxWait is the longest wait that a server may ask for. Past it, reporting the
+	// refusal serves the caller better than appearing to hang.
+	maxWait = time.Minute
 )
 
 var (
+	errBusy     = errors.New("the server is busy")
 	errRedirect = errors.New("the server redirects to another host or without end; set the base URL to the API's real address")
 	errTooLarge = fmt.Errorf("the reply is larger than %d MiB", maxReply>>20)
 )
@@ -76,26 +80,52 @@ type retrier struct {
 }
 
 func (r *retrier) Do(req *http.Request) (*http.Response, error) {
-	ctx := req.Context()
-	for retries := 0; ; retries++ {
-		resp, body, err := r.attempt(req)
-		var header http.Header
-		var again bool
-		if err == nil {
-			header, again = resp.Header, transient(resp, body)
-		} else {
-			// A dead or silent server gets fewer tries than a busy one.
-			again = retries < 2 && !errors.Is(err, errRedirect) && !errors.Is(err, errTooLarge) &&
-				(retries == 0 || !errors.Is(err, context.DeadlineExceeded))
-		}
-		delay := backoff.Delay(firstDelay, retries, header)
-		if !again || retries == maxRetries || delay > backoff.MaxWait {
-			return resp, err
-		}
-		if err := backoff.Sleep(ctx, delay); err != nil {
-			return nil, err
-		}
+	schedule := &backoff.ExponentialBackOff{
+		InitialInterval: 250 * time.Millisecond, Multiplier: 2, MaxInterval: 8 * time.Second, RandomizationFactor: 0.25,
 	}
+	tries := 0
+	operation := func() (*http.Response, error) {
+		tries++
+		resp, body, err := r.attempt(req)
+		if err != nil {
+			return nil, judgeFailure(err, tries)
+		}
+		return resp, judgeReply(resp, body)
+	}
+	resp, err := backoff.Retry(req.Context(), operation,
+		backoff.WithBackOff(schedule), backoff.WithMaxTries(1+maxRetries), backoff.WithMaxElapsedTime(0))
+	if errors.Is(err, errBusy) {
+		return resp, nil // go-openai makes the error from the last reply
+	}
+	if err != nil {
+		return nil, err
+	}
+	return resp, nil
+}
+
+// judgeFailure gives a dead or silent server fewer tries than a busy one.
+func judgeFailure(err error, tries int) error {
+	hopeless := errors.Is(err, errRedirect) || errors.Is(err, errTooLarge)
+	silent := errors.Is(err, context.DeadlineExceeded)
+	if hopeless || tries > 2 || silent && tries > 1 {
+		return backoff.Permanent(err)
+	}
+	return err
+}
+
+// judgeReply returns errBusy for a reply that is worth asking for again.
+func judgeReply(resp *http.Response, body []byte) error {
+	if !transient(resp, body) {
+		return nil
+	}
+	wait, asked := retryafter.Parse(resp.Header)
+	switch {
+	case !asked:
+		return errBusy
+	case wait > maxWait:
+		return nil
+	}
+	return retryafter.Error(errBusy, wait)
 }
 
 // attempt sends req once and reads the whole reply, so that a connection lost

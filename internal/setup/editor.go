@@ -13,8 +13,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/natefinch/atomic"
+
 	"github.com/memstone/memstone/internal/bom"
-	"github.com/memstone/memstone/internal/wholefile"
 )
 
 // Server says how an editor is to run memstone.
@@ -41,7 +42,7 @@ func (f File) Write() error {
 		return err
 	}
 	// Settings are often a link into a repository of dotfiles.
-	return wholefile.Write(resolve(f.Path), f.Content)
+	return atomic.WriteFile(resolve(f.Path), bytes.NewReader(f.Content))
 }
 
 // Claude plans Claude Code's settings: the server, and a hook that loads the context. They

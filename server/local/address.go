@@ -1,6 +1,7 @@
 package local
 
 import (
+	"context"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
@@ -8,7 +9,11 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
 
 	"github.com/memstone/memstone/internal/fileowner"
 	"github.com/memstone/memstone/internal/rpc"
@@ -71,18 +76,33 @@ func listen(dir string) (l net.Listener, a address, err error) {
 	if err != nil {
 		return nil, a, err
 	}
-	data, _ := json.Marshal(a) // strings and integers always encode
-	path := filepath.Join(dir, addressFile)
-	if err = os.WriteFile(path+".new", data, 0o600); err == nil {
-		err = os.Rename(path+".new", path)
-	}
-	if err != nil {
+	if err := publish(dir, a); err != nil {
 		_ = l.Close()
 		removeSocket(l.Addr().String())
 		return nil, a, err
 	}
 	fileowner.Inherit(path)
 	return l, a, nil
+}
+
+// publish writes the address in place. Others poll the file, and Windows lets nobody
+// rename over or remove a file that is open. A reader that finds half an address takes
+// it for none, and looks again.
+func publish(dir string, a address) error {
+	data, _ := json.Marshal(a) // strings and integers always encode
+	path := filepath.Join(dir, addressFile)
+	_ = os.Remove(path) // the last one may be another user's, or have a looser mode
+	// A virus scanner may keep the file to itself for a moment.
+	write := func() (struct{}, error) {
+		err := os.WriteFile(path, data, 0o600)
+		if runtime.GOOS != "windows" {
+			err = backoff.Permanent(err)
+		}
+		return struct{}{}, err
+	}
+	_, err := backoff.Retry(context.Background(), write,
+		backoff.WithBackOff(backoff.NewConstantBackOff(pollEvery)), backoff.WithMaxElapsedTime(2*time.Second))
+	return err
 }
 
 func listenUnder(parent string) (l net.Listener, path string, err error) {

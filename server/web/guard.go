@@ -55,7 +55,7 @@ func (s *server) checkSender(r *http.Request) error {
 	host := strings.ToLower((&url.URL{Host: r.Host}).Hostname())
 	named := func(name string) bool { return strings.EqualFold(name, host) }
 	if host != "localhost" && net.ParseIP(host) == nil && !slices.ContainsFunc(s.Hosts, named) {
-		return fault.New(engine.ErrDenied, "this server does not answer to that host name; add it with --allow-host")
+		return fault.New(engine.ErrDenied, "this server does not answer to that host name; add it to the server's allowed hosts")
 	}
 	for _, origin := range r.Header.Values("Origin") {
 		if !strings.EqualFold(origin, "http://"+r.Host) && !strings.EqualFold(origin, "https://"+r.Host) {

@@ -1,8 +1,9 @@
 package encoder
 
 import (
+	"bytes"
 	"encoding/binary"
-	"errors"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"time"
 
 	"github.com/cespare/xxhash/v2"
+	"github.com/natefinch/atomic"
 )
 
 // Compiling a multilingual tokenizer and quantising weights take ten times as
@@ -54,8 +56,7 @@ func cached(key string, compile func() ([]byte, error), use func(block []byte) e
 	return nil
 }
 
-// A cached file is a block and then its checksum, which also stands in for
-// syncing: what a crash leaves half written is not used.
+// A cached file is a block and then its checksum.
 func readBlock(path string) ([]byte, bool) {
 	info, err := os.Stat(path)
 	if err != nil || info.Size() < 8 || info.Size() > maxCache {
@@ -76,23 +77,16 @@ func writeBlock(path string, block []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	f, err := os.CreateTemp(filepath.Dir(path), "partial-*"+cacheSuffix)
-	if err != nil {
-		return err
-	}
-	defer os.Remove(f.Name())
-	_, err = f.Write(block)
-	if err := errors.Join(err, binary.Write(f, binary.NativeEndian, xxhash.Sum64(block)), f.Close()); err != nil {
-		return err
-	}
-	return os.Rename(f.Name(), path)
+	sum := binary.NativeEndian.AppendUint64(nil, xxhash.Sum64(block))
+	return atomic.WriteFile(path, io.MultiReader(bytes.NewReader(block), bytes.NewReader(sum)))
 }
 
 func trim(dir string) {
 	entries, _ := os.ReadDir(dir)
 	var files []os.FileInfo
 	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && strings.HasSuffix(entry.Name(), cacheSuffix) {
+		// What a crash left half written has digits after the suffix.
+		if info, err := entry.Info(); err == nil && strings.Contains(entry.Name(), cacheSuffix) {
 			files = append(files, info)
 		}
 	}

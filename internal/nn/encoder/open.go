@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"slices"
 
+	"github.com/memstone/memstone/internal/fault"
 	"github.com/memstone/memstone/internal/nn/hub"
 	"github.com/memstone/memstone/internal/nn/tokenizer"
 	"github.com/memstone/memstone/internal/nn/transformer"
@@ -57,8 +58,7 @@ func Vet(files hub.Snapshot) error {
 }
 
 func unusable(files hub.Snapshot, cause error) error {
-	return fmt.Errorf("%w: %s: %w; if a download is damaged, `memstone models pull` repairs it; "+
-		"otherwise choose another `--model`, or `--model none`", hub.ErrUnavailable, files.Name, cause)
+	return fault.Advise(fmt.Errorf("%w: %s: %w", hub.ErrUnavailable, files.Name, cause), fault.RepairModel)
 }
 
 func readSmallFiles(files hub.Snapshot) (config transformer.Config, s settings, err error) {

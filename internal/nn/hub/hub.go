@@ -54,6 +54,8 @@ type Options struct {
 	Revision string
 	// Progress, if set, is told how much of a file has been downloaded.
 	Progress func(file string, done, total int64)
+	// Warn, if set, is told of a long wait and of a token that was refused.
+	Warn func(message string)
 	// Vet, if set, sees the small files before the weights are downloaded, and
 	// may refuse the model.
 	Vet func(Snapshot) error
@@ -104,7 +106,7 @@ func Pull(ctx context.Context, name string, opts Options) (Snapshot, error) {
 	if err != nil {
 		return Snapshot{}, err
 	}
-	snapshot, err := r.pull(ctx, newClient(opts.Progress), opts.Vet)
+	snapshot, err := r.pull(ctx, newClient(opts), opts.Vet)
 	if err != nil && ctx.Err() != nil {
 		return Snapshot{}, fmt.Errorf("downloading %s: %w", name, ctx.Err())
 	}
@@ -154,8 +156,7 @@ func unavailable(name string, cause error) error {
 	if cause == nil || errors.Is(cause, ErrUnavailable) {
 		return cause
 	}
-	return fmt.Errorf("%w: %s: %w; run `memstone models pull --dir D` where there is a network and pass `--models-dir D`, "+
-		"or search by keywords alone with `--model none`", ErrUnavailable, name, cause)
+	return fault.Advise(fmt.Errorf("%w: %s: %w", ErrUnavailable, name, cause), fault.BringModel)
 }
 
 // home returns HF_HOME, whose default is the same on every system.

@@ -12,15 +12,15 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/memstone/memstone/internal/fault"
 )
 
 func failsWith(t *testing.T, want string) func(Snapshot, error) {
 	return func(_ Snapshot, err error) {
 		t.Helper()
-		for _, part := range []string{want, "memstone models pull --dir D", "--models-dir D", "--model none"} {
-			if !errors.Is(err, ErrUnavailable) || !strings.Contains(err.Error(), part) {
-				t.Errorf("got %v, want %q", err, part)
-			}
+		if !errors.Is(err, ErrUnavailable) || !strings.Contains(err.Error(), want) || fault.RemedyOf(err) != fault.BringModel {
+			t.Errorf("got %v, want %q", err, want)
 		}
 	}
 }

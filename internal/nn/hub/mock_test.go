@@ -23,6 +23,7 @@ type mock struct {
 	hub, cdn *httptest.Server
 	cache    string
 	files    map[string]string
+	public   bool // the model needs no token
 
 	mu       sync.Mutex
 	requests []string
@@ -101,6 +102,7 @@ func (m *mock) serve(w http.ResponseWriter, r *http.Request) {
 	name, rest, _ := strings.Cut(r.URL.Path[1:], "/resolve/")
 	revision, file, _ := strings.Cut(rest, "/")
 	content, found := m.files[file]
+	token := r.Header.Get("Authorization")
 	refuse := func(code string) {
 		w.Header().Set("X-Error-Code", code)
 		w.WriteHeader(http.StatusNotFound)
@@ -108,7 +110,9 @@ func (m *mock) serve(w http.ResponseWriter, r *http.Request) {
 	switch {
 	case name == "acme/renamed":
 		http.Redirect(w, r, "/"+model+"/resolve/"+rest, http.StatusTemporaryRedirect)
-	case name != model || r.Header.Get("Authorization") != "Bearer made-up":
+	case token != "" && token != "Bearer made-up":
+		w.WriteHeader(http.StatusUnauthorized)
+	case name != model || token == "" && !m.public:
 		refuse("RepoNotFound")
 	case revision != "main" && revision != commit:
 		refuse("RevisionNotFound")
