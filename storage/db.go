@@ -39,6 +39,7 @@ type db struct {
 	// readOnly says why the store is open only for reading, if it is. Its files then
 	// stay as they are.
 	readOnly      error
+	refusedWrite  atomic.Bool
 	readOnlySince time.Time
 	surveyed      *lsm.Survey
 

@@ -63,5 +63,6 @@ func (d *db) refuseWrites() error {
 	if d.readOnly == nil {
 		return nil
 	}
+	d.refusedWrite.Store(true)
 	return fault.New(fault.ErrDisk, "the store at %s can only be read, so nothing was written: %w", d.dir, d.readOnly)
 }

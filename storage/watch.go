@@ -30,9 +30,12 @@ func (d *db) stale() bool {
 	if d.inPlace() != nil {
 		return true
 	}
-	// The pause keeps a store from being opened over and over on a disk that only
-	// looks as if it could be written.
-	if d.readOnly == nil || time.Since(d.readOnlySince) < watchEvery {
+	if d.readOnly == nil {
+		return false
+	}
+	// A disk may only look as if it could be written. The pause keeps its store from
+	// being opened again for every read.
+	if !d.refusedWrite.Load() && time.Since(d.readOnlySince) < watchEvery {
 		return false
 	}
 	return d.lacksRoomFor(d.surveyed.LogBytes) == nil && d.whyUnwritable() == nil
