@@ -26,18 +26,22 @@ const (
 	maxCache = 1 << 30
 )
 
-func cacheDir() (string, bool) {
+func cachePath(key string) (path string, enabled bool) {
 	if dir := os.Getenv("MEMSTONE_CACHE"); dir != "" {
-		return dir, dir != "off"
+		return filepath.Join(dir, key+cacheSuffix), dir != "off"
 	}
 	dir, err := os.UserCacheDir()
-	return filepath.Join(dir, "memstone"), err == nil
+	return filepath.Join(dir, "memstone", key+cacheSuffix), err == nil
 }
 
 // cached calls use with the block of that key, compiling it if need be.
 func cached(key string, compile func() ([]byte, error), use func(block []byte) error) error {
-	dir, enabled := cacheDir()
-	path := filepath.Join(dir, key+cacheSuffix)
+	return cachedFrom(minCached, key, compile, use)
+}
+
+// cachedFrom is cached, and keeps only a block of at least minSize bytes.
+func cachedFrom(minSize int, key string, compile func() ([]byte, error), use func(block []byte) error) error {
+	path, enabled := cachePath(key)
 	if enabled {
 		if block, ok := readBlock(path); ok && use(block) == nil {
 			return nil
@@ -50,13 +54,18 @@ func cached(key string, compile func() ([]byte, error), use func(block []byte) e
 	if err := use(block); err != nil {
 		return err
 	}
-	if enabled && len(block) >= minCached && len(block) <= maxCache/2 && writeBlock(path, block) == nil {
-		trim(dir)
+	if enabled && len(block) >= minSize && len(block) <= maxCache/2 && writeBlock(path, block) == nil {
+		trim(filepath.Dir(path))
 	}
 	return nil
 }
 
-// A cached file is a block and then its checksum.
+// checksum ends a cached file. It covers the file's name too, so that one block never
+// stands in for another.
+func checksum(path string, block []byte) uint64 {
+	return xxhash.Sum64(block) ^ xxhash.Sum64String(filepath.Base(path))
+}
+
 func readBlock(path string) ([]byte, bool) {
 	info, err := os.Stat(path)
 	if err != nil || info.Size() < 8 || info.Size() > maxCache {
@@ -70,14 +79,14 @@ func readBlock(path string) ([]byte, bool) {
 		_ = os.Chtimes(path, time.Time{}, time.Now()) // for trim; the folder may be read-only
 	}
 	block, sum := data[:len(data)-8], data[len(data)-8:]
-	return block, xxhash.Sum64(block) == binary.NativeEndian.Uint64(sum)
+	return block, checksum(path, block) == binary.NativeEndian.Uint64(sum)
 }
 
 func writeBlock(path string, block []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	sum := binary.NativeEndian.AppendUint64(nil, xxhash.Sum64(block))
+	sum := binary.NativeEndian.AppendUint64(nil, checksum(path, block))
 	return atomic.WriteFile(path, io.MultiReader(bytes.NewReader(block), bytes.NewReader(sum)))
 }
 

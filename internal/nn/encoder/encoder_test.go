@@ -222,8 +222,12 @@ func TestTheCache(t *testing.T) {
 	embed := func() [][]float32 { return must(open(t, dir, Options{}).Embed(t.Context(), false, texts(9))) }
 	want := embed()
 	files := must(filepath.Glob(filepath.Join(cache, "*")))
-	if len(files) != 1 {
+	if len(files) != 2 {
 		t.Fatalf("the cache holds %v", files)
+	}
+	// The larger is the compiled weights, and the other their pages' checksums.
+	if must(os.Stat(files[0])).Size() < must(os.Stat(files[1])).Size() {
+		slices.Reverse(files)
 	}
 	written, sound := must(os.Stat(files[0])), must(os.ReadFile(files[0]))
 	if !reflect.DeepEqual(embed(), want) || !os.SameFile(written, must(os.Stat(files[0]))) {
@@ -231,7 +235,7 @@ func TestTheCache(t *testing.T) {
 	}
 	flipped := slices.Clone(sound)
 	flipped[len(flipped)/2] ^= 0x40
-	for _, damaged := range [][]byte{flipped, sound[:len(sound)/2], nil} {
+	for _, damaged := range [][]byte{flipped, sound[:len(sound)/2], nil, must(os.ReadFile(files[1]))} {
 		must(0, os.WriteFile(files[0], damaged, 0o666))
 		if !reflect.DeepEqual(embed(), want) || !slices.Equal(must(os.ReadFile(files[0])), sound) {
 			t.Errorf("a damaged file of %d bytes was not replaced", len(damaged))

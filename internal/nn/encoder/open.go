@@ -8,7 +8,10 @@ import (
 	"runtime"
 	"slices"
 
+	"github.com/cespare/xxhash/v2"
+
 	"github.com/memstone/memstone/internal/fault"
+	"github.com/memstone/memstone/internal/nn/flat"
 	"github.com/memstone/memstone/internal/nn/hub"
 	"github.com/memstone/memstone/internal/nn/tokenizer"
 	"github.com/memstone/memstone/internal/nn/transformer"
@@ -133,7 +136,7 @@ func (e *Encoder) loadTokenizer(files hub.Snapshot) (hash string, err error) {
 		}
 		key = hash
 	}
-	return hash, cached(digest(tokenizer.Format, key), func() ([]byte, error) {
+	return hash, cached(digest(tokenizer.Format, key, files.Hash(hub.TokenizerFile)), func() ([]byte, error) {
 		source, err := readFile(files, hub.TokenizerFile, tokenizer.MaxFileSize)
 		if err != nil {
 			return nil, err
@@ -151,19 +154,26 @@ func (e *Encoder) loadWeights(ctx context.Context, files hub.Snapshot, r transfo
 	if err != nil {
 		return "", err
 	}
-	if r.Weights, err = safetensors.Open(e.weights, info.Size()); err != nil {
-		return "", err
-	}
 	if files.Commit == "" {
+		if r.Weights, err = safetensors.Open(e.weights, info.Size()); err != nil {
+			return "", err
+		}
 		if sample, err = hashSamples(r.Weights); err != nil {
 			return "", err
 		}
+	}
+	checked, err := openChecked(files, e.weights, info, sample)
+	if err != nil {
+		return "", err
+	}
+	if r.Weights, err = safetensors.Open(checked, info.Size()); err != nil {
+		return "", err
 	}
 	compile := func() ([]byte, error) { return transformer.Compile(ctx, r) }
 	use := func(block []byte) (err error) {
 		e.model, err = transformer.Load(r.Config, r.Weights, block, r.Quantized, r.Threads)
 		return err
 	}
-	key := digest(transformer.Format, stampOf(e.weights.Name(), info), sample, r.Config, r.Quantized, r.Samples, hashDeltas(r.Deltas))
+	key := digest(transformer.Format, xxhash.Sum64(flat.Bytes(checked.sums)), r.Config, r.Quantized, r.Samples, hashDeltas(r.Deltas))
 	return sample, cached(key, compile, use)
 }

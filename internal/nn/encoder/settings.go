@@ -1,6 +1,7 @@
 package encoder
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -120,5 +121,13 @@ func readFile(files hub.Snapshot, name string, limit int64) ([]byte, error) {
 		return nil, fmt.Errorf("%s is not a plain file of at most %d MiB", name, limit>>20)
 	}
 	data, err := os.ReadFile(files.Path(name))
-	return bom.Strip(data), err // as a Windows editor saves it
+	if err != nil {
+		return nil, err
+	}
+	if hash := files.Hash(name); hash != "" {
+		if err := hub.Verify(bytes.NewReader(data), int64(len(data)), hash); err != nil {
+			return nil, about(name, err)
+		}
+	}
+	return bom.Strip(data), nil // as a Windows editor saves it
 }

@@ -2,9 +2,6 @@ package hub
 
 import (
 	"context"
-	"crypto/sha1"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
@@ -77,12 +74,12 @@ func (r repo) cache() (repo, bool) {
 }
 
 func (r repo) pullFile(ctx context.Context, c *client, s Snapshot, file string) error {
-	if hash := r.knownHash(s, file); hash != "" && verify(s.Path(file), hash) == nil {
+	if hash := s.Hash(file); hash != "" && verify(s.Path(file), hash) == nil {
 		return nil
 	}
 	source, err := r.source(ctx, c, s, file)
 	if err != nil {
-		if exists(s.Path(file)) && r.knownHash(s, file) == "" {
+		if exists(s.Path(file)) && s.Hash(file) == "" {
 			return nil // nothing to check it against, and no reason to doubt it
 		}
 		return err
@@ -98,9 +95,9 @@ func (r repo) pullFile(ctx context.Context, c *client, s Snapshot, file string) 
 	}
 	defer lock.Close()
 
-	sound := func(path string) error { return verify(path, source.hash, r.pinned(s.Commit)[file]) }
+	sound := func(path string) error { return verify(path, source.hash, s.pinned(file)) }
 	if sound(s.Path(file)) == nil {
-		return nil // whoever held the lock fetched it
+		return s.noteHash(file, source.hash) // whoever held the lock fetched it
 	}
 	blob := r.path("blobs", source.hash)
 	if sound(blob) != nil {
@@ -112,7 +109,10 @@ func (r repo) pullFile(ctx context.Context, c *client, s Snapshot, file string) 
 			return err
 		}
 	}
-	return r.place(blob, s.Path(file))
+	if err := r.place(blob, s.Path(file)); err != nil {
+		return err
+	}
+	return s.noteHash(file, source.hash)
 }
 
 // A source is somewhere to get a file from.
@@ -126,7 +126,7 @@ type source struct {
 func (r repo) source(ctx context.Context, c *client, s Snapshot, file string) (source, error) {
 	if cache, ok := r.cache(); ok && cache.commit() == s.Commit {
 		cached := cache.snapshot(s.Commit)
-		path, hash := cached.Path(file), cache.knownHash(cached, file)
+		path, hash := cached.Path(file), cached.Hash(file)
 		if !exists(path) {
 			return source{}, errNoFile
 		}
@@ -183,41 +183,4 @@ func (r repo) place(blob, path string) error {
 		}
 	}
 	return os.Rename(blob, path)
-}
-
-// verify checks a file against each hash that is not empty: 64 digits are a
-// SHA-256, and 40 are the SHA-1 that git gives a blob.
-func verify(path string, hashes ...string) error {
-	for _, want := range slices.Compact(hashes) {
-		if want == "" {
-			continue
-		}
-		got, err := hashFile(path, len(want) == 2*sha1.Size)
-		if err != nil {
-			return err
-		}
-		if got != want {
-			return fmt.Errorf("its hash is %s and should be %s", got, want)
-		}
-	}
-	return nil
-}
-
-func hashFile(path string, asGit bool) (string, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer f.Close()
-	h := sha256.New()
-	if asGit {
-		info, err := f.Stat()
-		if err != nil {
-			return "", err
-		}
-		h = sha1.New()
-		fmt.Fprintf(h, "blob %d\x00", info.Size())
-	}
-	_, err = io.Copy(h, f)
-	return hex.EncodeToString(h.Sum(nil)), err
 }

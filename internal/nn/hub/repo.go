@@ -20,6 +20,7 @@ import (
 //	models--owner--name/snapshots/COMMIT/FILE   a link to a blob, or the file itself
 //	models--owner--name/refs/REVISION           the commit
 //	models--owner--name/.no_exist/COMMIT/FILE   known to be absent
+//	models--owner--name/.hashes/COMMIT/FILE     the hash of a file that is no link
 //	.locks/models--owner--name/HASH.lock
 //
 // A folder made by Pull has the same layout without links, so that it survives
@@ -108,16 +109,6 @@ func (r repo) needed(s Snapshot) []string {
 }
 
 func (r repo) absent(commit, file string) bool { return exists(r.path(".no_exist", commit, file)) }
-
-// knownHash returns what a file in the snapshot should hash to, or "" if only
-// the server can tell.
-func (r repo) knownHash(s Snapshot, file string) string {
-	if hash := r.pinned(s.Commit)[file]; hash != "" {
-		return hash
-	}
-	blob, _ := os.Readlink(s.Path(file))
-	return contentHash.FindString(filepath.Base(blob))
-}
 
 // writeFile replaces a small file in one step.
 func writeFile(path, content string) error {
