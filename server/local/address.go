@@ -81,7 +81,7 @@ func listen(dir string) (l net.Listener, a address, err error) {
 		removeSocket(l.Addr().String())
 		return nil, a, err
 	}
-	fileowner.Inherit(path)
+	fileowner.Inherit(filepath.Join(dir, addressFile))
 	return l, a, nil
 }
 
