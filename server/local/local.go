@@ -6,6 +6,8 @@
 // store over. A write that is sent again across that hand-over is applied once.
 // An owner whose disk fails lets go too, so all go on once the disk is mended. So does
 // one whose folder is moved, replaced or removed.
+// While the owner is suspended, a call fails within ten seconds with [engine.ErrLocked],
+// naming its process.
 package local
 
 import (
@@ -54,6 +56,9 @@ type link struct {
 	electing *semaphore.Weighted // guards changes of closed and route
 	closed   atomic.Bool
 	route    atomic.Pointer[route]
+	// The last election that found the store locked, which electing guards too.
+	lockedErr error
+	lockedAt  time.Time
 }
 
 // route is the way to the owner: this process or another.
@@ -80,6 +85,7 @@ func (l *link) Handle(ctx context.Context, req rpc.Request) (reply json.RawMessa
 
 // elect replaces a route that has failed, by owning the store or finding its owner.
 func (l *link) elect(ctx context.Context, failed *route) (*route, error) {
+	began := time.Now()
 	if err := l.electing.Acquire(ctx, 1); err != nil {
 		return nil, err
 	}
@@ -90,7 +96,15 @@ func (l *link) elect(ctx context.Context, failed *route) (*route, error) {
 	if r := l.route.Load(); r != failed {
 		return r, nil
 	}
+	// Calls that waited together fail together, and do not each wait in turn.
+	if l.lockedAt.After(began) {
+		return nil, l.lockedErr
+	}
 	next, err := l.find(ctx)
+	if errors.Is(err, engine.ErrLocked) {
+		l.lockedErr = err
+		l.lockedAt = time.Now()
+	}
 	if err != nil {
 		return nil, err
 	}

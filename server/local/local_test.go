@@ -194,6 +194,43 @@ func rewriteAddress(t *testing.T, dir string, change func(*address)) {
 	}
 }
 
+// Windows lets nobody replace or remove a file that another process is reading.
+func TestAnOwnerPublishesWhileTheOldAddressIsOpen(t *testing.T) {
+	dir := t.TempDir()
+	first, _ := open(t, dir)
+	polled, err := os.Open(filepath.Join(dir, addressFile))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer polled.Close()
+	if err := first.Close(); err != nil {
+		t.Fatal(err)
+	}
+	if err := publish(dir, address{PID: 7, Socket: "s"}); err != nil {
+		t.Fatal(err)
+	}
+	if a, err := readAddress(dir); err != nil || a.PID != 7 {
+		t.Errorf("got %+v, %v", a, err)
+	}
+}
+
+func BenchmarkACallThroughTheSocket(b *testing.B) {
+	dir := b.TempDir()
+	var e *engine.Engine
+	for range 2 {
+		var err error
+		if e, err = Open(b.Context(), dir, engine.Options{Model: engine.NoModel}); err != nil {
+			b.Fatal(err)
+		}
+		defer e.Close()
+	}
+	for b.Loop() {
+		if _, err := e.Tokens(b.Context()); err != nil {
+			b.Fatal(err)
+		}
+	}
+}
+
 func TestOwnersThatCannotBeUsed(t *testing.T) {
 	dir := t.TempDir()
 	e, _ := open(t, dir)

@@ -94,6 +94,7 @@ func (s *server) guarded(needs access, serve func(*call) error) http.Handler {
 			w.Header().Set("WWW-Authenticate", "Bearer")
 			writeJSON(w, http.StatusUnauthorized, failure{"send a valid token as Authorization: Bearer TOKEN", "unauthorized"})
 			return
+		case fault.RemedyOf(err) == fault.ResumeOwner: // it names a process, and nothing of the store
 		case err != nil:
 			err = fault.New(engine.ErrDisk, "the store does not answer") // the caller is nobody yet
 		case needs == writes && !token.Write:
@@ -119,7 +120,7 @@ var statuses = map[string]int{
 	"invalid": http.StatusBadRequest, "denied": http.StatusForbidden, "not_found": http.StatusNotFound,
 	"changed": http.StatusConflict, "wrong_model": http.StatusConflict, "canceled": http.StatusRequestTimeout,
 	"unavailable": http.StatusServiceUnavailable, "disk": http.StatusServiceUnavailable, "closed": http.StatusServiceUnavailable,
-	"deadline": http.StatusGatewayTimeout,
+	"locked": http.StatusServiceUnavailable, "deadline": http.StatusGatewayTimeout,
 }
 
 func writeError(w http.ResponseWriter, err error) {
