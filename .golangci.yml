@@ -33,6 +33,10 @@ linters:
   exclusions:
     presets:
       - std-error-handling
+    rules:
+      # What is deprecated for outsiders only.
+      - linters: [staticcheck]
+        text: "SA1019: .* It serves memstone itself"
 
 formatters:
   enable:

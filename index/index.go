@@ -64,10 +64,16 @@ func (o HNSWOptions) kind(policy dense.Policy) Kind {
 }
 
 // NewKeywords returns an empty BM25 index.
+//
+// Deprecated: It serves memstone itself, and returns an internal type. Search by keyword
+// through package engine.
 func NewKeywords() match.Keywords { return bm25.New() }
 
 // LoadKeywords opens what a keyword index saved. The index keeps data, which may
 // be a mapping of a file. Malformed data gives an error, never a panic.
+//
+// Deprecated: It serves memstone itself, and returns an internal type. Search by keyword
+// through package engine.
 func LoadKeywords(data []byte) (match.Keywords, error) {
 	x, err := bm25.Load(data)
 	if err != nil {

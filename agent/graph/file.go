@@ -2,7 +2,6 @@ package graph
 
 import (
 	"bufio"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -34,15 +33,18 @@ func (v View) Encode(w io.Writer) error {
 	buffered := bufio.NewWriter(w)
 	out := json.NewEncoder(buffered)
 	out.SetEscapeHTML(false)
-	var err error
 	for _, e := range v.Entities {
 		e.Observations = append([]string{}, e.Observations...)
-		err = cmp.Or(err, out.Encode(entityLine{"entity", e}))
+		if err := out.Encode(entityLine{"entity", e}); err != nil {
+			return err
+		}
 	}
 	for _, r := range v.Relations {
-		err = cmp.Or(err, out.Encode(relationLine{"relation", r}))
+		if err := out.Encode(relationLine{"relation", r}); err != nil {
+			return err
+		}
 	}
-	return cmp.Or(err, buffered.Flush())
+	return buffered.Flush()
 }
 
 // Decode reads the reference server's file. Like that server, it skips other types of
@@ -118,12 +120,14 @@ func (g *Graph) Merge(ctx context.Context, v View) error {
 
 func (g *Graph) validate(v View) error {
 	for _, e := range v.Entities {
-		err := g.entityEntry(e).Validate()
+		entries := []engine.Entry{g.entityEntry(e)}
 		for _, content := range e.Observations {
-			err = cmp.Or(err, g.observationEntry(e.Name, content).Validate())
+			entries = append(entries, g.observationEntry(e.Name, content))
 		}
-		if err != nil {
-			return fmt.Errorf("entity %.80q: %w", e.Name, err)
+		for _, entry := range entries {
+			if err := entry.Validate(); err != nil {
+				return fmt.Errorf("entity %.80q: %w", e.Name, err)
+			}
 		}
 	}
 	for _, r := range v.Relations {

@@ -46,7 +46,8 @@ func Read(dir string) (*Folder, error) {
 	}
 	if f.exported = f.manifest.Format != 0; !f.exported {
 		if _, err := os.Lstat(filepath.Join(dir, indexName)); err != nil {
-			return nil, fault.Invalid("%s has no %s, so it is neither a Markdown export nor a Claude Code memory folder; to search other files, use ingest", dir, indexName)
+			err := fault.Invalid("%s has no %s, so it is neither a Markdown export nor a Claude Code memory folder", dir, indexName)
+			return nil, fault.Advise(err, fault.Ingest)
 		}
 	}
 	if err := fs.WalkDir(os.DirFS(dir), ".", f.visit); err != nil {

@@ -1,7 +1,6 @@
 package notes
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -191,9 +190,12 @@ func (h *Handler) delete(ctx context.Context, c Command) (string, error) {
 }
 
 func (h *Handler) rename(ctx context.Context, c Command) (string, error) {
-	to, badTarget := canonical("new_path", c.NewPath)
 	from, files, err := h.subtree(ctx, "rename", "old_path", c.OldPath)
-	if err = cmp.Or(err, badTarget); err != nil {
+	if err != nil {
+		return "", err
+	}
+	to, err := canonical("new_path", c.NewPath)
+	if err != nil {
 		return "", err
 	}
 	taken, err := h.tree(ctx, to)

@@ -2,7 +2,6 @@ package tools
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -71,7 +70,8 @@ func schemaOf[T any](adjust ...func(*jsonschema.Schema)) (*jsonschema.Schema, er
 	// Several model APIs refuse a list of types, or an object without properties.
 	walk(schema, func(s *jsonschema.Schema) {
 		if len(s.Types) > 0 {
-			s.Type, s.Types = s.Types[len(s.Types)-1], nil
+			s.Type = s.Types[len(s.Types)-1]
+			s.Types = nil
 		}
 		if s.Type == "object" && s.Properties == nil {
 			s.Properties = map[string]*jsonschema.Schema{}
@@ -96,7 +96,8 @@ func walk(s *jsonschema.Schema, visit func(*jsonschema.Schema)) {
 
 func between(property string, least, most float64) func(*jsonschema.Schema) {
 	return func(s *jsonschema.Schema) {
-		s.Properties[property].Minimum, s.Properties[property].Maximum = &least, &most
+		s.Properties[property].Minimum = &least
+		s.Properties[property].Maximum = &most
 	}
 }
 
@@ -118,7 +119,10 @@ func decode[A any](schema *jsonschema.Resolved, arguments json.RawMessage, args 
 		return errors.New(plainly.Replace(err.Error()))
 	}
 	plain, err := json.Marshal(given) // which also turns 5.0 into 5
-	return cmp.Or(err, json.Unmarshal(plain, args))
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(plain, args)
 }
 
 // plainly drops the validator's paths, and the fractions that it makes of whole numbers.

@@ -2,7 +2,6 @@ package tools
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"sync"
@@ -125,8 +124,11 @@ func graphTool[A, R any](t Tool, run func(context.Context, *graph.Graph, A) (R, 
 	output, broken := schemaOf[R]()
 	t.OutputSchema, _ = json.Marshal(output) // an inferred schema always encodes
 	return define(t, func(ctx context.Context, s session, args A) (Result, error) {
+		if broken != nil {
+			return Result{}, broken
+		}
 		out, err := run(ctx, graph.New(s.scope, graph.Options{Source: engine.SourceAgent, SkipExternal: true}), args)
-		if err = cmp.Or(err, broken); err != nil {
+		if err != nil {
 			return Result{}, err
 		}
 		return structured(out)
@@ -138,10 +140,13 @@ func graphTool[A, R any](t Tool, run func(context.Context, *graph.Graph, A) (R, 
 // structured gives a result as an object, and as text without a list's wrapper.
 func structured[R any](out R) (Result, error) {
 	object, err := json.Marshal(out)
+	if err != nil {
+		return Result{}, err
+	}
 	var bare any = out
 	switch out := bare.(type) {
 	case deleted:
-		return Result{Text: out.Message, Structured: object}, err
+		return Result{Text: out.Message, Structured: object}, nil
 	case entityList:
 		bare = out.Entities
 	case relationList:
@@ -153,6 +158,6 @@ func structured[R any](out R) (Result, error) {
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
-	err = cmp.Or(err, encoder.Encode(bare))
+	err = encoder.Encode(bare)
 	return Result{Text: string(bytes.TrimSpace(text.Bytes())), Structured: object}, err
 }

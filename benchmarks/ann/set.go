@@ -1,5 +1,8 @@
 // Package ann measures vector indexes: recall against queries per second, build
 // time and memory, under filters and after churn, beside other programs' indexes.
+//
+// Deprecated: It serves memstone itself, and is kept only for programs that already
+// import it. Run `memstone bench` instead.
 package ann
 
 import (

@@ -1,4 +1,7 @@
 // Package chart draws a line chart as SVG.
+//
+// Deprecated: It serves memstone itself, and is kept only for programs that already
+// import it. Run `memstone bench` instead.
 package chart
 
 import (

@@ -1,5 +1,8 @@
 // Package durability breaks a store on purpose, under concurrent writers, and counts
 // what was lost: by simulated power cuts, injected disk errors and real kills.
+//
+// Deprecated: It serves memstone itself, and is kept only for programs that already
+// import it. Run `memstone bench` instead.
 package durability
 
 import (

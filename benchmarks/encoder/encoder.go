@@ -1,5 +1,8 @@
 // Package encoder times the local encoder, alone or turn about with a peer that
 // runs the same model in another process.
+//
+// Deprecated: It serves memstone itself, and is kept only for programs that already
+// import it. Run `memstone bench` instead.
 package encoder
 
 import (

@@ -1,5 +1,8 @@
 // Package facts measures how the engine reconciles facts on write: what it
 // merges, retires and flags, and what that costs. It uses the public API alone.
+//
+// Deprecated: It serves memstone itself, and is kept only for programs that already
+// import it. Run `memstone bench` instead.
 package facts
 
 import (

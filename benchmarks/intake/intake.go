@@ -1,5 +1,8 @@
 // Package intake measures ingest: its speed beside the embedder's own, and how its
 // time and memory grow with its input.
+//
+// Deprecated: It serves memstone itself, and is kept only for programs that already
+// import it. Run `memstone bench` instead.
 package intake
 
 import (

@@ -1,4 +1,7 @@
 // Package load starts `memstone serve` on a temporary store and loads it with clients.
+//
+// Deprecated: It serves memstone itself, and is kept only for programs that already
+// import it. Run `memstone bench` instead.
 package load
 
 import (
@@ -62,7 +65,7 @@ func Run(ctx context.Context, o Options) (report Report, err error) {
 		t.ttl = o.TTL.String()
 	}
 	if err := json.NewDecoder(out).Decode(t); err != nil {
-		return report, fmt.Errorf("the server did not start; try `memstone serve`: %w", err)
+		return report, fmt.Errorf("the server did not start: %w", err)
 	}
 	clients, ctx := errgroup.WithContext(ctx)
 	start := time.Now()

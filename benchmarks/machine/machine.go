@@ -1,4 +1,7 @@
 // Package machine names the computer that a benchmark ran on.
+//
+// Deprecated: It serves memstone itself, and is kept only for programs that already
+// import it. Run `memstone bench` instead.
 package machine
 
 import (

@@ -1,5 +1,8 @@
 // Package recall measures how well memories are found: through the public API
 // of package engine, beside BM25 alone, vectors alone and other systems.
+//
+// Deprecated: It serves memstone itself, and is kept only for programs that already
+// import it. Run `memstone bench` instead.
 package recall
 
 import (

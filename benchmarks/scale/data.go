@@ -1,5 +1,8 @@
 // Package scale measures a whole store at size, through the public API and the real
 // command line: latency, cold starts, memory, recovery and erasure.
+//
+// Deprecated: It serves memstone itself, and is kept only for programs that already
+// import it. Run `memstone bench` instead.
 package scale
 
 import (

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -28,7 +29,7 @@ func benchIngestCommand(a *app) *cobra.Command {
 			}
 			if scaling || a.model == "none" {
 				growth, err := intake.Scaling(cmd.Context(), size)
-				return cmp.Or(err, emitIntake(a, "none", growth))
+				return errors.Join(err, emitIntake(a, "none", growth))
 			}
 			return a.benchThroughput(cmd.Context(), size, rounds)
 		},
@@ -47,7 +48,7 @@ func (a *app) benchThroughput(ctx context.Context, size float64, rounds int) err
 	}
 	defer model.Close()
 	speeds, err := intake.Throughput(ctx, model, size, rounds)
-	return cmp.Or(err, emitIntake(a, name, speeds))
+	return errors.Join(err, emitIntake(a, name, speeds))
 }
 
 func emitIntake[T fmt.Stringer](a *app, model string, results []T) error {

@@ -1,19 +1,10 @@
 package main
 
 import (
-	"cmp"
-	"context"
-	"errors"
-	"fmt"
-	"os"
-	"os/exec"
-	"runtime"
-	"strings"
-
 	"github.com/spf13/cobra"
 
 	"github.com/memstone/memstone/engine"
-	"github.com/memstone/memstone/internal/bom"
+	"github.com/memstone/memstone/internal/editor"
 )
 
 func init() { register(editCommand) }
@@ -31,7 +22,7 @@ func editCommand(a *app) *cobra.Command {
 				old, err := s.Get(ctx, args[0])
 				text := args[len(args)-1]
 				if err == nil && len(args) == 1 {
-					text, err = a.inEditor(ctx, old.Text)
+					text, err = editor.Edit(ctx, old.Text, a.stdin, a.stderr)
 				}
 				if err != nil {
 					return err
@@ -48,30 +39,4 @@ func editCommand(a *app) *cobra.Command {
 			})
 		},
 	}
-}
-
-// inEditor returns text as the user has edited it, in a private file that is then removed.
-func (a *app) inEditor(ctx context.Context, text string) (string, error) {
-	f, err := os.CreateTemp("", "memstone-*.txt")
-	if err != nil {
-		return "", err
-	}
-	defer os.Remove(f.Name())
-	_, err = f.WriteString(text + "\n")
-	if err = errors.Join(err, f.Close()); err != nil {
-		return "", err
-	}
-	editor := cmp.Or(os.Getenv("EDITOR"), os.Getenv("VISUAL"))
-	// As for git, the variable is a shell command; the file's name is only ever an argument.
-	argv := []string{"sh", "-c", cmp.Or(editor, "vi") + ` "$1"`, "editor", f.Name()}
-	if runtime.GOOS == "windows" {
-		argv = append(strings.Fields(cmp.Or(editor, "notepad")), f.Name())
-	}
-	run := exec.CommandContext(ctx, argv[0], argv[1:]...)
-	run.Stdin, run.Stdout, run.Stderr = a.stdin, a.stderr, a.stderr
-	if err := run.Run(); err != nil {
-		return "", fmt.Errorf("the editor failed, so nothing was changed: %w", err)
-	}
-	edited, err := os.ReadFile(f.Name())
-	return strings.TrimSuffix(strings.TrimSuffix(bom.Strip(string(edited)), "\n"), "\r"), err
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/memstone/memstone/embed"
 	"github.com/memstone/memstone/engine"
 	"github.com/memstone/memstone/internal/lines"
+	"github.com/memstone/memstone/internal/request"
 )
 
 func init() { register(embedCommand) }
@@ -53,26 +54,9 @@ func (a *app) emitVector(v []float32) error {
 }
 
 func embedLines(ctx context.Context, b *batcher, s *engine.Scope, purpose embed.Purpose, batch []lines.Line) error {
-	var texts []string
-	errs := make([]error, len(batch))
-	for i, line := range batch {
-		var l struct {
-			Text string `json:"text"`
-		}
-		if errs[i] = lines.Decode(line, &l); errs[i] == nil {
-			errs[i] = onLine(line, engine.Entry{Text: l.Text}.Validate())
-		}
-		if errs[i] == nil {
-			texts = append(texts, l.Text)
-		}
+	answers, err := request.Embed(ctx, s, purpose, batch)
+	if err != nil {
+		return err
 	}
-	vectors, err := s.Embed(ctx, purpose, texts...)
-	for i := 0; i < len(batch) && err == nil; i++ {
-		if errs[i] != nil {
-			err = b.fail(errs[i])
-		} else {
-			err, vectors = b.emitVector(vectors[0]), vectors[1:]
-		}
-	}
-	return err
+	return emitAnswers(b, answers, b.emitVector)
 }

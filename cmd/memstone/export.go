@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -17,9 +16,6 @@ import (
 )
 
 func init() { register(exportCommand) }
-
-// exportMarkdown is set by markdown.go.
-var exportMarkdown func(ctx context.Context, a *app, dir string) error
 
 func exportCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
@@ -46,7 +42,7 @@ func exportCommand(a *app) *cobra.Command {
 		case *format == "markdown" && (*all || *out == ""):
 			return usagef("a Markdown export is of one scope, into the folder given by --out")
 		case *format == "markdown":
-			return exportMarkdown(ctx, a, *out)
+			return a.exportMarkdown(ctx, *out)
 		case *format != "jsonl":
 			return usagef("--format must be jsonl or markdown")
 		}

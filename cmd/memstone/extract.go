@@ -1,9 +1,7 @@
 package main
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -13,6 +11,7 @@ import (
 	"github.com/memstone/memstone/agent/extract"
 	"github.com/memstone/memstone/engine"
 	"github.com/memstone/memstone/ingest"
+	"github.com/memstone/memstone/internal/transcript"
 )
 
 func init() { register(extractCommand) }
@@ -84,62 +83,36 @@ func (a *app) extractFile(ctx context.Context, o engine.Options, path string, x 
 	} else if info.IsDir() {
 		return usagef("%s is a folder; ingest it, then run `memstone extract --all`", path)
 	}
-	reading := ingest.Options{Source: x.source, Hidden: true, NoIgnore: true}
-	if err := reading.Validate(); err != nil {
+	if err := (ingest.Options{Source: x.source}).Validate(); err != nil {
 		return usageError{err}
 	}
 	// Nothing is stored, and no store made, for a file that turns out to be no transcript.
-	var turns []engine.Memory
-	err := a.withModel(ctx, func(s *engine.Scope) error {
-		trial := reading
-		trial.DryRun = func(id string, e engine.Entry) {
-			if x.Document = id; e.Kind == engine.KindMessage {
-				turns = append(turns, engine.Memory{Text: e.Text, At: e.At, Source: cmp.Or(e.Source, engine.SourceExternal), Speaker: e.Speaker, Session: e.Session})
-			}
-		}
-		return a.readTranscript(ctx, s, path, trial)
+	var file *transcript.Transcript
+	err := a.withModel(ctx, func(s *engine.Scope) (err error) {
+		file, err = transcript.Read(ctx, s, path, x.source)
+		return err
 	})
-	if err == nil && len(turns) == 0 {
-		err = errors.New(path + ` is not a chat transcript with roles; store its turns with "memstone remember --batch FILE --kind message", then run "memstone extract --all"`)
-	}
 	if err != nil {
 		return err
 	}
-	if o.MustExist = x.DryRun; x.DryRun {
-		preview := func(s *engine.Scope) error { return a.emitExtracted(extract.Messages(ctx, s, turns, x.Options)) }
-		if err = a.withScope(ctx, o, preview); isNoStore(err) {
-			err = a.withScratch(ctx, o, preview)
+	if len(file.Warnings) > 0 {
+		a.warnf("%s: %s", path, strings.Join(file.Warnings, "; "))
+	}
+	o.MustExist = x.DryRun
+	if x.DryRun {
+		preview := func(s *engine.Scope) error { return a.emitExtracted(extract.Messages(ctx, s, file.Turns, x.Options)) }
+		err := a.withScope(ctx, o, preview)
+		if isNoStore(err) {
+			return a.withScratch(ctx, o, preview)
 		}
 		return err
 	}
 	return a.withScope(ctx, o, func(s *engine.Scope) error {
-		// A file that was ingested before keeps the options that it was given then.
-		before, err := s.List(ctx, engine.Listing{Filter: x.Filter, Limit: 1})
-		for _, m := range before {
-			reading.Source, reading.Tags, reading.Meta = cmp.Or(reading.Source, m.Source), m.Tags, m.Meta
-		}
-		if err == nil {
-			err = a.readTranscript(ctx, s, path, reading)
-		}
-		if err != nil {
+		if err := file.Store(ctx, s); err != nil {
 			return err
 		}
-		return a.emitExtracted(extract.Run(ctx, s, x.Filter, x.Options))
+		return a.emitExtracted(extract.Run(ctx, s, engine.Filter{Document: file.Document}, x.Options))
 	})
-}
-
-func (a *app) readTranscript(ctx context.Context, s *engine.Scope, path string, o ingest.Options) error {
-	var failed error
-	o.OnResult = func(r ingest.Result) {
-		if r.Err != nil {
-			failed = fmt.Errorf("%s: %w", path, r.Err)
-		}
-		if o.DryRun != nil && len(r.Warnings) > 0 {
-			a.warnf("%s: %s", path, strings.Join(r.Warnings, "; "))
-		}
-	}
-	_, err := ingest.Paths(ctx, s, []string{path}, o)
-	return cmp.Or(err, failed)
 }
 
 // emitExtracted prints what was stored, also when an error cut the run short.

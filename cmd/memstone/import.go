@@ -3,7 +3,6 @@ package main
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,9 +18,6 @@ import (
 
 func init() { register(importCommand) }
 
-// importFolder is set by markdown.go.
-var importFolder func(ctx context.Context, a *app, dir string) error
-
 func importCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:   "import FILE",
@@ -31,7 +27,7 @@ func importCommand(a *app) *cobra.Command {
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if info, err := os.Stat(args[0]); err == nil && info.IsDir() {
-				return importFolder(cmd.Context(), a, args[0])
+				return a.importMarkdown(cmd.Context(), args[0])
 			}
 			return a.withInput(args[0], func(in io.Reader) error {
 				unpacked, err := unpack(in)
@@ -52,18 +48,25 @@ func importCommand(a *app) *cobra.Command {
 
 func (a *app) importLines(ctx context.Context, e *engine.Engine, in io.Reader) error {
 	r, err := e.Import(ctx, in)
-	for _, problem := range r.Errors {
-		a.errorf("%s", problem)
-	}
 	if err != nil && r.Imported+r.Skipped+r.Failed == 0 {
 		return err
 	}
-	if r.Failed > 0 {
-		err = cmp.Or(err, errReported)
+	text := fmt.Sprintf("imported %d (%d embedded again), already there %d, failed %d", r.Imported, r.Embedded, r.Skipped, r.Failed)
+	return a.emitPartial(r, text, r.Errors, err)
+}
+
+// emitPartial prints what an import got done, and fails if any of it went wrong.
+func (a *app) emitPartial(result any, text string, problems []string, failed error) error {
+	for _, problem := range problems {
+		a.errorf("%s", problem)
 	}
-	return cmp.Or(emit(a, r, func() string {
-		return fmt.Sprintf("imported %d (%d embedded again), already there %d, failed %d", r.Imported, r.Embedded, r.Skipped, r.Failed)
-	}), err)
+	if err := emit(a, result, func() string { return text }); err != nil {
+		return err
+	}
+	if failed == nil && len(problems) > 0 {
+		return errReported
+	}
+	return failed
 }
 
 // unpack decompresses zstd and gzip, known by their first bytes.

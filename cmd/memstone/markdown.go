@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -10,9 +9,7 @@ import (
 	"github.com/memstone/memstone/engine"
 )
 
-func init() { exportMarkdown, importFolder = writeMarkdown, readMarkdown }
-
-func writeMarkdown(ctx context.Context, a *app, dir string) error {
+func (a *app) exportMarkdown(ctx context.Context, dir string) error {
 	return a.withScope(ctx, a.existing(), func(s *engine.Scope) error {
 		r, err := markdown.Export(ctx, s, dir)
 		if err != nil {
@@ -28,29 +25,27 @@ func writeMarkdown(ctx context.Context, a *app, dir string) error {
 	})
 }
 
-func readMarkdown(ctx context.Context, a *app, dir string) error {
+func (a *app) importMarkdown(ctx context.Context, dir string) error {
 	folder, err := markdown.Read(dir)
 	if err != nil {
 		return err
 	}
 	return a.withScope(ctx, a.creating(), func(s *engine.Scope) error {
 		r, err := folder.Import(ctx, s)
-		for _, problem := range r.Errors {
-			a.errorf("%s", problem)
-			err = cmp.Or(err, errReported)
-		}
-		return cmp.Or(emit(a, r, func() string {
-			text := fmt.Sprintf("added %d, edited %d, forgot %d, unchanged %d", r.Added, r.Edited, len(r.Forgotten), r.Unchanged)
-			if len(r.Forgotten) > 0 {
-				text += "\n" + indent("to undo the forgetting: memstone restore "+strings.Join(r.Forgotten, " "))
-			}
-			if len(r.Kept) > 0 {
-				text += "\n" + indent("not forgotten, having changed since the export: "+strings.Join(r.Kept, ", "))
-			}
-			if len(r.Conflicts) > 0 {
-				text += "\n" + indent("in conflict: "+strings.Join(r.Conflicts, ", ")+"; settle them with `memstone resolve`")
-			}
-			return text
-		}), err)
+		return a.emitPartial(r, describeImport(r), r.Errors, err)
 	})
+}
+
+func describeImport(r markdown.ImportResult) string {
+	text := fmt.Sprintf("added %d, edited %d, forgot %d, unchanged %d", r.Added, r.Edited, len(r.Forgotten), r.Unchanged)
+	if len(r.Forgotten) > 0 {
+		text += "\n" + indent("to undo the forgetting: memstone restore "+strings.Join(r.Forgotten, " "))
+	}
+	if len(r.Kept) > 0 {
+		text += "\n" + indent("not forgotten, having changed since the export: "+strings.Join(r.Kept, ", "))
+	}
+	if len(r.Conflicts) > 0 {
+		text += "\n" + indent("in conflict: "+strings.Join(r.Conflicts, ", ")+"; settle them with `memstone resolve`")
+	}
+	return text
 }

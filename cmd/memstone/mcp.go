@@ -10,11 +10,11 @@ import (
 	"sync"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/sync/singleflight"
 
 	"github.com/memstone/memstone/agent/graph"
 	"github.com/memstone/memstone/agent/tools"
 	"github.com/memstone/memstone/engine"
+	"github.com/memstone/memstone/internal/lazystore"
 	"github.com/memstone/memstone/internal/setup"
 	"github.com/memstone/memstone/server/mcp"
 )
@@ -59,7 +59,8 @@ func (f *editorFlags) folder() string { return cmp.Or(f.project, os.Getenv("CLAU
 // was given. It then returns the personal scope, which is read beside it.
 func (a *app) useProjectScope(f *editorFlags) (personal string, err error) {
 	if project, ok := setup.FindProject(f.folder()); ok && !a.scopeGiven {
-		personal, a.scope = a.scope, project.Scope
+		personal = a.scope
+		a.scope = project.Scope
 		f.with = append(f.with, personal)
 	}
 	if _, err := new(engine.Engine).Scope(a.scope, f.options()...); err != nil {
@@ -101,11 +102,11 @@ func (a *app) serveMCP(ctx context.Context, f *editorFlags) error {
 		return err
 	}
 	life, stop := context.WithCancel(ctx)
-	store := &lazyStore{open: func() (*engine.Engine, error) { return a.openForAgent(life, f) }}
-	open := store.scope(a.scope, append(f.options(), f.rights()...))
+	store := lazystore.New(func() (*engine.Engine, error) { return a.openForAgent(life, f) })
+	open := store.Opener(a.scope, append(f.options(), f.rights()...)...)
 	o := mcp.Options{Groups: f.groups, ReadOnly: f.readOnly, Version: version()}
 	if personal != "" {
-		o.Personal = store.scope(personal, f.rights())
+		o.Personal = store.Opener(personal, f.rights()...)
 	}
 	// The store and the model are made ready while the editor is still starting.
 	var warming sync.WaitGroup
@@ -123,7 +124,7 @@ func (a *app) serveMCP(ctx context.Context, f *editorFlags) error {
 	}
 	stop()
 	warming.Wait()
-	return errors.Join(err, store.close())
+	return errors.Join(err, store.Close())
 }
 
 func (a *app) openForAgent(ctx context.Context, f *editorFlags) (*engine.Engine, error) {
@@ -144,64 +145,21 @@ func (a *app) openForAgent(ctx context.Context, f *editorFlags) (*engine.Engine,
 	return e, nil
 }
 
-// lazyStore opens a store when it is first asked for, and tries again after a failure.
-type lazyStore struct {
-	open    func() (*engine.Engine, error)
-	opening singleflight.Group
-
-	mu     sync.Mutex // held while the store opens
-	engine *engine.Engine
-	closed bool
-}
-
-func (l *lazyStore) get() (_ any, err error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.closed {
-		return nil, engine.ErrClosed
-	}
-	if l.engine == nil {
-		l.engine, err = l.open()
-	}
-	return l.engine, err
-}
-
-func (l *lazyStore) scope(path string, options []engine.ScopeOption) tools.Opener {
-	return func(ctx context.Context) (*engine.Scope, error) {
-		select {
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		case opened := <-l.opening.DoChan("", l.get):
-			if opened.Err != nil {
-				return nil, opened.Err
-			}
-			return opened.Val.(*engine.Engine).Scope(path, options...)
-		}
-	}
-}
-
-func (l *lazyStore) close() error {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.closed = true; l.engine == nil {
-		return nil
-	}
-	return l.engine.Close()
-}
-
 func hookCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "context",
 		Short: "Print the context of the scopes that mcp would use, or nothing if there is no store yet",
 		Args:  cobra.NoArgs,
 	}
-	f, budget := scopeFlags(cmd), 1500
+	f := scopeFlags(cmd)
+	budget := 1500
 	budgetFlag(cmd, &budget, "the most tokens that the block may take (default 1500)")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if _, err := a.useProjectScope(f); err != nil {
 			return err
 		}
-		ctx, block := cmd.Context(), engine.Block{IDs: []string{}}
+		ctx := cmd.Context()
+		block := engine.Block{IDs: []string{}}
 		err := a.withScope(ctx, a.existing(), func(s *engine.Scope) error {
 			// With nothing to show, a conversation must not wait for a model to download.
 			some, err := s.List(ctx, engine.Listing{Limit: 1})

@@ -1,17 +1,14 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"os"
-	"path/filepath"
-	"runtime"
 	"strings"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"github.com/memstone/memstone/engine"
+	"github.com/memstone/memstone/internal/setup"
 	"github.com/memstone/memstone/internal/store"
 	"github.com/memstone/memstone/server/local"
 	"github.com/memstone/memstone/storage"
@@ -41,21 +38,11 @@ func (a *app) location() (string, error) {
 	if a.store != "" {
 		return a.store, nil
 	}
-	home, err := os.UserHomeDir()
-	data := filepath.Join(home, ".local", "share")
-	switch runtime.GOOS {
-	case "darwin":
-		data = filepath.Join(home, "Library", "Application Support")
-	case "windows":
-		data = cmp.Or(os.Getenv("LocalAppData"), filepath.Join(home, "AppData", "Local"))
-	}
-	if xdg := os.Getenv("XDG_DATA_HOME"); filepath.IsAbs(xdg) {
-		data, err = xdg, nil
-	}
+	dir, err := setup.DefaultStore()
 	if err != nil {
 		return "", usagef("there is no home folder to keep the store in; pass --store")
 	}
-	return filepath.Join(data, "memstone", "store"), nil
+	return dir, nil
 }
 
 // open opens the store, sharing it with other processes. It loads no model.

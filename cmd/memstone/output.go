@@ -14,6 +14,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/memstone/memstone/engine"
+	"github.com/memstone/memstone/internal/request"
 )
 
 // emit prints one result: as a line of JSON under --json, and otherwise as the text that
@@ -30,6 +31,22 @@ func emit[T any](a *app, result T, human func() string) error {
 	}
 	_, err := fmt.Fprintln(a.stdout, printable(strings.TrimRight(text, "\n")))
 	return err
+}
+
+// emitAnswers prints the outcome of each line of a batch.
+func emitAnswers[T any](b *batcher, answers []request.Answer[T], emitValue func(T) error) error {
+	for _, answer := range answers {
+		var err error
+		if answer.Err != nil {
+			err = b.fail(answer.Err)
+		} else {
+			err = emitValue(answer.Value)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // printable keeps stored text from sending commands to a terminal.

@@ -1,23 +1,20 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"io"
 	"regexp"
-	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/memstone/memstone/decay"
 	"github.com/memstone/memstone/engine"
 	"github.com/memstone/memstone/internal/lines"
-	"github.com/memstone/memstone/internal/span"
+	"github.com/memstone/memstone/internal/request"
 )
 
 func init() { register(recallCommand) }
@@ -135,62 +132,12 @@ func (a *app) recallReferences(ctx context.Context, s *engine.Scope, q engine.Qu
 	})
 }
 
-type queryLine struct {
-	Query  string       `json:"query"`
-	Scope  *string      `json:"scope"`
-	K      *int         `json:"k"`
-	Now    string       `json:"now"`
-	AsOf   string       `json:"as_of"`
-	Vector lines.Vector `json:"vector"`
-}
-
-func (a *app) recallLine(ctx context.Context, e *engine.Engine, line lines.Line, q engine.Query, reach []engine.ScopeOption) (results engine.Results, err error) {
-	var l queryLine
-	line, l.Vector = line.CutVector()
-	if err := lines.Decode(line, &l); err != nil {
-		return results, err
-	}
-	q.Text, q.Vector, q.K = l.Query, l.Vector, *cmp.Or(l.K, &q.K)
-	s, err := e.Scope(*cmp.Or(l.Scope, &a.scope), reach...)
-	if l.K != nil && *l.K == 0 {
-		err = usagef("k must be at least 1")
-	}
-	if err == nil && l.Now != "" {
-		q.Now, err = span.Time(l.Now)
-	}
-	if err == nil && l.AsOf != "" {
-		q.AsOf, err = span.Time(l.AsOf)
-	}
-	if err == nil {
-		results, err = s.Search(ctx, q)
-	}
-	return results, onLine(line, err)
-}
-
 func (a *app) recallBatch(ctx context.Context, path string, defaults engine.Query, reach []engine.ScopeOption) error {
 	return a.withInput(path, func(in io.Reader) error {
 		return a.withBoth(ctx, a.existing(), func(e *engine.Engine, _ *engine.Scope) error {
-			return a.inBatches(ctx, in, 64, func(b *batcher, batch []lines.Line) (err error) {
-				results, errs := make([]engine.Results, len(batch)), make([]error, len(batch))
-				var readers errgroup.Group
-				workers := min(runtime.GOMAXPROCS(0), len(batch))
-				for first := range workers {
-					readers.Go(func() error {
-						for i := first; i < len(batch); i += workers {
-							results[i], errs[i] = a.recallLine(ctx, e, batch[i], defaults, reach)
-						}
-						return nil
-					})
-				}
-				_ = readers.Wait() // each line has its own error
-				for i := 0; i < len(batch) && err == nil; i++ {
-					if errs[i] != nil {
-						err = b.fail(errs[i])
-					} else {
-						err = b.emitResults(results[i])
-					}
-				}
-				return err
+			requests := request.Batch{Engine: e, Scope: a.scope, Reach: reach}
+			return a.inBatches(ctx, in, 64, func(b *batcher, batch []lines.Line) error {
+				return emitAnswers(b, requests.Recall(ctx, batch, defaults), b.emitResults)
 			})
 		}, reach...)
 	})

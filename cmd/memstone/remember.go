@@ -1,20 +1,16 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/memstone/memstone/engine"
 	"github.com/memstone/memstone/internal/lines"
-	"github.com/memstone/memstone/internal/span"
+	"github.com/memstone/memstone/internal/request"
 )
 
 func init() { register(rememberCommand) }
@@ -116,108 +112,13 @@ func (a *app) emitResult(r engine.Result) error {
 	})
 }
 
-type entryLine struct {
-	Text    string                  `json:"text"`
-	Scope   *string                 `json:"scope"`
-	Kind    engine.Kind             `json:"kind"`
-	Key     string                  `json:"key"`
-	At      string                  `json:"at"`
-	Source  engine.Source           `json:"source"`
-	Speaker string                  `json:"speaker"`
-	Session string                  `json:"session"`
-	Tags    []string                `json:"tags"`
-	Meta    map[string]engine.Value `json:"meta"`
-	Vector  lines.Vector            `json:"vector"`
-	TTL     string                  `json:"ttl"`
-	Pin     bool                    `json:"pin"`
-}
-
-// parseEntry lays a line over the flags' defaults.
-func parseEntry(line lines.Line, e engine.Entry, scope string) (engine.Entry, string, error) {
-	var l entryLine
-	line, l.Vector = line.CutVector()
-	if err := lines.Decode(line, &l); err != nil {
-		return e, "", err
-	}
-	e.Text, e.Vector, e.Pin = l.Text, l.Vector, e.Pin || l.Pin
-	e.Kind, e.Key, e.Source = cmp.Or(l.Kind, e.Kind), cmp.Or(l.Key, e.Key), cmp.Or(l.Source, e.Source)
-	e.Speaker, e.Session, e.Tags = cmp.Or(l.Speaker, e.Speaker), cmp.Or(l.Session, e.Session), slices.Concat(e.Tags, l.Tags)
-	if len(l.Meta) > 0 {
-		meta := map[string]engine.Value{}
-		maps.Copy(meta, e.Meta)
-		maps.Copy(meta, l.Meta)
-		e.Meta = meta
-	}
-	var err error
-	if l.At != "" {
-		e.At, err = span.Time(l.At)
-	}
-	if l.TTL != "" && err == nil {
-		e.TTL, err = span.Duration(l.TTL)
-	}
-	return e, *cmp.Or(l.Scope, &scope), onLine(line, err)
-}
-
-func onLine(line lines.Line, err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("line %d: %w", line.Number, err)
-}
-
 func (a *app) rememberBatch(ctx context.Context, o engine.Options, path string, defaults engine.Entry) error {
 	return a.withInput(path, func(in io.Reader) error {
 		return a.withBoth(ctx, o, func(e *engine.Engine, _ *engine.Scope) error {
+			requests := request.Batch{Engine: e, Scope: a.scope}
 			return a.inBatches(ctx, in, 256, func(b *batcher, batch []lines.Line) error {
-				for _, r := range rememberLines(ctx, e, batch, defaults, a.scope) {
-					var err error
-					if r.Err != nil {
-						err = b.fail(r.Err)
-					} else {
-						err = b.emitResult(r)
-					}
-					if err != nil {
-						return err
-					}
-				}
-				return nil
+				return emitAnswers(b, requests.Remember(ctx, batch, defaults), b.emitResult)
 			})
 		})
 	})
-}
-
-// rememberLines writes each scope's lines in order, and the scopes side by side so that
-// they share a sync.
-func rememberLines(ctx context.Context, e *engine.Engine, batch []lines.Line, defaults engine.Entry, scope string) []engine.Result {
-	type run struct {
-		scope   *engine.Scope
-		entries []engine.Entry
-		places  []int
-	}
-	results, runs := make([]engine.Result, len(batch)), map[string]*run{}
-	for i, line := range batch {
-		entry, path, err := parseEntry(line, defaults, scope)
-		if results[i].Err = err; err != nil {
-			continue
-		}
-		s, err := e.Scope(path)
-		if results[i].Err = onLine(line, err); err == nil {
-			r := cmp.Or(runs[s.Path()], &run{scope: s})
-			r.entries, r.places, runs[s.Path()] = append(r.entries, entry), append(r.places, i), r
-		}
-	}
-	var writers errgroup.Group
-	writers.SetLimit(32)
-	for _, r := range runs {
-		writers.Go(func() error {
-			written, _ := r.scope.RememberBatch(ctx, r.entries) // each result has its own error
-			for j, i := range r.places {
-				results[i] = written[j]
-				results[i].Err = onLine(batch[i], written[j].Err)
-			}
-			return nil
-		})
-	}
-	_ = writers.Wait()
-	return results
 }

@@ -8,9 +8,10 @@ import (
 	"io"
 	"os"
 	"runtime/debug"
-	"strings"
 
 	"github.com/spf13/cobra"
+
+	"github.com/memstone/memstone/internal/setup"
 )
 
 // app is what every command shares: the global flags and the streams.
@@ -124,24 +125,17 @@ func (a *app) applyEnvironment(cmd *cobra.Command) error {
 	a.store = cmp.Or(a.store, os.Getenv("MEMSTONE_STORE"))
 	a.model = cmp.Or(a.model, os.Getenv("MEMSTONE_MODEL"))
 	a.modelsDir = cmp.Or(a.modelsDir, os.Getenv("MEMSTONE_MODELS_DIR"))
-	a.store, a.modelsDir = inHome(a.store), inHome(a.modelsDir)
+	a.store = setup.ExpandHome(a.store)
+	a.modelsDir = setup.ExpandHome(a.modelsDir)
 	a.scope = cmp.Or(a.scope, os.Getenv("MEMSTONE_SCOPE"))
-	a.scopeGiven, a.scope = a.scope != "", cmp.Or(a.scope, "default")
+	a.scopeGiven = a.scope != ""
+	a.scope = cmp.Or(a.scope, "default")
 	if budget := os.Getenv("MEMSTONE_MEMORY_BUDGET"); budget != "" && a.memoryBudget == 0 {
 		if err := size(&a.memoryBudget).set(budget); err != nil {
 			return usagef("MEMSTONE_MEMORY_BUDGET: %w", err)
 		}
 	}
 	return nil
-}
-
-// inHome expands a leading ~, which an editor's settings pass on as it is.
-func inHome(path string) string {
-	home, err := os.UserHomeDir()
-	if rest, ok := strings.CutPrefix(path, "~"); ok && err == nil && (rest == "" || os.IsPathSeparator(rest[0])) {
-		return home + rest
-	}
-	return path
 }
 
 // release is the version that .goreleaser.yaml links in.

@@ -1,11 +1,9 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 	"net/url"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 
@@ -42,36 +40,31 @@ func setupCommand(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		root, err := projectRoot(f.folder())
-		if _, badScope := a.useProjectScope(f); err != nil || badScope != nil {
-			return cmp.Or(badScope, err)
+		if _, err := a.useProjectScope(f); err != nil {
+			return err
+		}
+		root, err := setup.ProjectRoot(f.folder())
+		if err != nil {
+			return err
 		}
 		if *user {
 			root = ""
 		}
 		r := setupResult{Scope: a.scope, With: append([]string{}, f.with...), DryRun: *dryRun}
 		r.Files, err = editors[args[0]](root, server)
-		for _, file := range r.Files {
-			if err == nil && !*dryRun {
-				err = file.Write()
-			}
-		}
 		if err != nil {
 			return err
+		}
+		if !*dryRun {
+			for _, file := range r.Files {
+				if err := file.Write(); err != nil {
+					return err
+				}
+			}
 		}
 		return emit(a, r, r.describe)
 	}
 	return cmd
-}
-
-func projectRoot(dir string) (string, error) {
-	if _, err := os.Stat(dir); err != nil {
-		return "", err
-	}
-	if project, ok := setup.FindProject(dir); ok {
-		return project.Root, nil
-	}
-	return filepath.Abs(dir)
 }
 
 // editorServer spells out what this command was given, by flag or by environment, since
@@ -105,7 +98,7 @@ func (a *app) editorServer(f *editorFlags) (s setup.Server, err error) {
 	}
 	add(&s.Own, f.readOnly, "--read-only")
 	add(&s.Own, f.trustAgent, "--trust-agent")
-	s.Program, err = ownPath()
+	s.Program, err = setup.OwnPath()
 	return s, err
 }
 
@@ -119,20 +112,6 @@ func absolute(path string) string {
 		return full
 	}
 	return path
-}
-
-// ownPath is absolute, since a desktop editor does not have the shell's PATH. It prefers
-// the name on the PATH, which may be a link that outlasts an upgrade.
-func ownPath() (string, error) {
-	self, err := os.Executable()
-	if named, missing := exec.LookPath("memstone"); err == nil && missing == nil {
-		a, errA := os.Stat(self)
-		b, errB := os.Stat(named)
-		if errA == nil && errB == nil && os.SameFile(a, b) {
-			return named, nil
-		}
-	}
-	return self, err
 }
 
 func (r setupResult) describe() string {

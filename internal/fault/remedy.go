@@ -17,6 +17,8 @@ const (
 	BringModel       Remedy = "bring-model"
 	RepairModel      Remedy = "repair-model"
 	ResumeOwner      Remedy = "resume-owner"
+	StoreTurns       Remedy = "store-turns"
+	Ingest           Remedy = "ingest"
 	RememberBatch    Remedy = "remember-batch"
 )
 

@@ -1,7 +1,6 @@
 package web
 
 import (
-	"cmp"
 	"net/http"
 	"reflect"
 	"slices"
@@ -55,10 +54,13 @@ var describe = sync.OnceValues(func() (d description, err error) {
 		if d.Paths[r.path] == nil {
 			d.Paths[r.path] = map[string]operation{}
 		}
-		op, bad := r.operation()
-		d.Paths[r.path][strings.ToLower(r.method)], err = op, cmp.Or(err, bad)
+		op, err := r.operation()
+		if err != nil {
+			return description{}, err
+		}
+		d.Paths[r.path][strings.ToLower(r.method)] = op
 	}
-	return d, err
+	return d, nil
 })
 
 func (r route) operation() (op operation, err error) {
@@ -74,25 +76,41 @@ func (r route) operation() (op operation, err error) {
 		}
 		op.Parameters = append(op.Parameters, describedParameter{p.name, "query", p.about, false, schema})
 	}
-	carrying := func(about string, t reflect.Type) *payload {
-		if t == nil {
-			return &payload{about, map[string]map[string]*jsonschema.Schema{"application/jsonl": {"schema": text}}}
-		}
-		schema, bad := jsonschema.ForType(t, &jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
-			reflect.TypeFor[engine.Value](): {Types: []string{"string", "number", "boolean"}},
-			reflect.TypeFor[time.Time]():    {Type: "string", Format: "date-time"},
-			reflect.TypeFor[[]byte]():       {Type: "string", ContentEncoding: "base64"},
-		}})
-		if err = cmp.Or(err, bad); t != r.in {
-			leaveOpen(schema)
-		}
-		return &payload{about, map[string]map[string]*jsonschema.Schema{"application/json": {"schema": schema}}}
-	}
 	if r.in != nil {
-		op.Body = carrying("The request.", r.in)
+		op.Body, err = payloadOf("The request.", r.in)
+		if err != nil {
+			return operation{}, err
+		}
 	}
-	op.Responses = map[string]*payload{"200": carrying("The answer.", r.out), "default": carrying("What went wrong.", reflect.TypeFor[failure]())}
-	return op, err
+	answer, err := payloadOf("The answer.", r.out)
+	if err != nil {
+		return operation{}, err
+	}
+	problem, err := payloadOf("What went wrong.", reflect.TypeFor[failure]())
+	if err != nil {
+		return operation{}, err
+	}
+	op.Responses = map[string]*payload{"200": answer, "default": problem}
+	for _, response := range op.Responses {
+		leaveOpen(response.Content["application/json"]["schema"])
+	}
+	return op, nil
+}
+
+// payloadOf describes a body of type t, or of JSON Lines if t is nil.
+func payloadOf(about string, t reflect.Type) (*payload, error) {
+	if t == nil {
+		return &payload{about, map[string]map[string]*jsonschema.Schema{"application/jsonl": {"schema": {Type: "string"}}}}, nil
+	}
+	schema, err := jsonschema.ForType(t, &jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
+		reflect.TypeFor[engine.Value](): {Types: []string{"string", "number", "boolean"}},
+		reflect.TypeFor[time.Time]():    {Type: "string", Format: "date-time"},
+		reflect.TypeFor[[]byte]():       {Type: "string", ContentEncoding: "base64"},
+	}})
+	if err != nil {
+		return nil, err
+	}
+	return &payload{about, map[string]map[string]*jsonschema.Schema{"application/json": {"schema": schema}}}, nil
 }
 
 // leaveOpen lets a reply gain fields without breaking a client that validates it.

@@ -67,20 +67,24 @@ func pageOf(memories []engine.Memory, err error) (page, error) {
 }
 
 func list(c *call, b listBody) (page, error) {
-	f, err := b.filter()
-	if err != nil || b.Limit < 0 || b.Limit > maxPage {
-		return page{}, cmp.Or(err, fault.Invalid("the limit must be from 1 to %d", maxPage))
+	f, err := b.Over(engine.Filter{})
+	if err != nil {
+		return page{}, err
+	}
+	if b.Limit < 0 || b.Limit > maxPage {
+		return page{}, fault.Invalid("the limit must be from 1 to %d", maxPage)
 	}
 	limit := cmp.Or(b.Limit, 100)
 	p, err := pageOf(c.scope.List(c.ctx, engine.Listing{Filter: f, All: b.All, Reverse: b.Reverse, After: b.After, Limit: limit + 1}))
 	if len(p.Memories) > limit {
-		p.Memories, p.Next = p.Memories[:limit], p.Memories[limit-1].ID
+		p.Memories = p.Memories[:limit]
+		p.Next = p.Memories[limit-1].ID
 	}
 	return p, err
 }
 
 func summarize(c *call, b summaryBody) (engine.Summary, error) {
-	f, err := b.filter()
+	f, err := b.Over(engine.Filter{})
 	if err != nil {
 		return engine.Summary{}, err
 	}

@@ -4,6 +4,7 @@ import (
 	"net/http"
 
 	"github.com/memstone/memstone/engine"
+	"github.com/memstone/memstone/internal/request"
 )
 
 const (
@@ -63,9 +64,9 @@ func changeRoute(verb, about string, change func(*call) error) route {
 	})
 }
 
-func asking[Out any](answer func(*call, engine.Query) (Out, error)) func(*call, queryBody) (Out, error) {
-	return func(c *call, b queryBody) (out Out, err error) {
-		q, err := b.query()
+func asking[Out any](answer func(*call, engine.Query) (Out, error)) func(*call, request.Query) (Out, error) {
+	return func(c *call, b request.Query) (out Out, err error) {
+		q, err := b.Over(engine.Query{})
 		if err != nil {
 			return out, err
 		}

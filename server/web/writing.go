@@ -3,10 +3,11 @@ package web
 import (
 	"github.com/memstone/memstone/engine"
 	"github.com/memstone/memstone/internal/fault"
+	"github.com/memstone/memstone/internal/request"
 )
 
-func remember(c *call, b entryBody) (engine.Result, error) {
-	e, err := b.entry()
+func remember(c *call, b request.Entry) (engine.Result, error) {
+	e, err := b.Over(engine.Entry{})
 	switch {
 	case err != nil:
 		return engine.Result{}, err
@@ -16,8 +17,8 @@ func remember(c *call, b entryBody) (engine.Result, error) {
 	return c.scope.Remember(c.ctx, e)
 }
 
-func edit(c *call, b entryBody) (engine.Result, error) {
-	e, err := b.entry()
+func edit(c *call, b request.Entry) (engine.Result, error) {
+	e, err := b.Over(engine.Entry{})
 	if err != nil {
 		return engine.Result{}, err
 	}
@@ -43,10 +44,11 @@ func rememberBatch(c *call, b batchBody) (batchReply, error) {
 	var entries []engine.Entry
 	var places []*batchResult
 	for i, body := range b.Entries {
-		if e, err := body.entry(); err != nil {
+		if e, err := body.Over(engine.Entry{}); err != nil {
 			reply.Results[i].fail(err)
 		} else {
-			entries, places = append(entries, e), append(places, &reply.Results[i])
+			entries = append(entries, e)
+			places = append(places, &reply.Results[i])
 		}
 	}
 	results, _ := c.scope.RememberBatch(c.ctx, entries) // each has its own error
@@ -66,10 +68,11 @@ func erase(c *call, b eraseBody) (engine.Receipt, error) {
 		return engine.Receipt{}, fault.Invalid("erasing a whole scope needs it to be named, as ?scope=")
 	}
 	if b.Filter != nil {
-		f, err := b.Filter.filter()
-		if e.Filter = &f; err != nil {
+		f, err := b.Filter.Over(engine.Filter{})
+		if err != nil {
 			return engine.Receipt{}, err
 		}
+		e.Filter = &f
 	}
 	return c.scope.Erase(c.ctx, e)
 }
@@ -77,7 +80,7 @@ func erase(c *call, b eraseBody) (engine.Receipt, error) {
 func putDocument(c *call, b documentBody) (engine.DocumentResult, error) {
 	return c.scope.PutDocument(c.ctx, engine.Document{ID: b.ID, URL: b.URL}, func(yield func(engine.Entry, error) bool) {
 		for _, passage := range b.Passages {
-			if !yield(passage.entry()) {
+			if !yield(passage.Over(engine.Entry{})) {
 				return
 			}
 		}

@@ -1,5 +1,8 @@
 // Package dataset reads retrieval test sets into one shape, and downloads the
 // public ones.
+//
+// Deprecated: It serves memstone itself, and is kept only for programs that already
+// import it. Run `memstone bench` instead.
 package dataset
 
 import (
