@@ -1,18 +1,14 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"os"
-	"strings"
 
-	"github.com/klauspost/compress/zstd"
-	"github.com/natefinch/atomic"
 	"github.com/spf13/cobra"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/memstone/memstone/engine"
+	"github.com/memstone/memstone/internal/packed"
 )
 
 func init() { register(exportCommand) }
@@ -62,39 +58,10 @@ func exportCommand(a *app) *cobra.Command {
 	return cmd
 }
 
-// replaceFile writes a private file whole or not at all, compressed if its name says so.
+// replaceFile refuses a pipe or a device, which would be replaced instead of written to.
 func replaceFile(path string, write func(io.Writer) error) error {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return usagef("%s is not a regular file; to write to a pipe or device, redirect stdout", path)
 	}
-	content, sink := io.Pipe()
-	var writing errgroup.Group
-	writing.Go(func() error {
-		err := compressFor(path, sink, write)
-		sink.CloseWithError(err)
-		return err
-	})
-	saveErr := atomic.WriteFile(path, content)
-	content.Close()
-	// The writer's own error keeps its class, unless it only saw the saving stop.
-	if err := writing.Wait(); err != nil && !errors.Is(err, io.ErrClosedPipe) {
-		return err
-	}
-	if saveErr != nil {
-		return saveErr
-	}
-	// A file that is replaced passes its mode on.
-	_ = os.Chmod(path, 0o600) // some file systems have no modes
-	return nil
-}
-
-func compressFor(path string, w io.Writer, write func(io.Writer) error) error {
-	if !strings.HasSuffix(path, ".zst") && !strings.HasSuffix(path, ".zstd") {
-		return write(w)
-	}
-	packed, err := zstd.NewWriter(w)
-	if err != nil {
-		return err
-	}
-	return errors.Join(write(packed), packed.Close())
+	return packed.WriteFile(path, write)
 }

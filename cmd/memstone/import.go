@@ -9,11 +9,10 @@ import (
 	"io"
 	"os"
 
-	"github.com/klauspost/compress/gzip"
-	"github.com/klauspost/compress/zstd"
 	"github.com/spf13/cobra"
 
 	"github.com/memstone/memstone/engine"
+	"github.com/memstone/memstone/internal/packed"
 )
 
 func init() { register(importCommand) }
@@ -30,12 +29,13 @@ func importCommand(a *app) *cobra.Command {
 				return a.importMarkdown(cmd.Context(), args[0])
 			}
 			return a.withInput(args[0], func(in io.Reader) error {
-				unpacked, err := unpack(in)
+				unpacked, err := packed.Read(in)
 				if err != nil {
 					return err
 				}
 				defer unpacked.Close()
-				ctx, buffered := cmd.Context(), bufio.NewReader(unpacked)
+				ctx := cmd.Context()
+				buffered := bufio.NewReader(unpacked)
 				// The engine checks this too, but only once a store has been made for it.
 				if head, err := buffered.Peek(buffered.Size()); (err == nil || errors.Is(err, io.EOF)) && !bytes.Contains(head, []byte(`"memstone_export"`)) {
 					return fmt.Errorf("%s is not a memstone export: it does not start with the header; for plain JSON Lines use `memstone remember --batch`", args[0])
@@ -67,20 +67,4 @@ func (a *app) emitPartial(result any, text string, problems []string, failed err
 		return errReported
 	}
 	return failed
-}
-
-// unpack decompresses zstd and gzip, known by their first bytes.
-func unpack(r io.Reader) (io.ReadCloser, error) {
-	in := bufio.NewReader(r)
-	switch magic, _ := in.Peek(4); {
-	case bytes.Equal(magic, []byte{0x28, 0xb5, 0x2f, 0xfd}):
-		packed, err := zstd.NewReader(in, zstd.WithDecoderMaxWindow(128<<20))
-		if err != nil {
-			return nil, err
-		}
-		return packed.IOReadCloser(), nil
-	case bytes.HasPrefix(magic, []byte{0x1f, 0x8b}):
-		return gzip.NewReader(in)
-	}
-	return io.NopCloser(in), nil
 }
