@@ -6,9 +6,8 @@ import (
 	"time"
 
 	"github.com/memstone/memstone/embed"
+	"github.com/memstone/memstone/engine/internal/wire"
 	"github.com/memstone/memstone/internal/fault"
-	"github.com/memstone/memstone/internal/record"
-	"github.com/memstone/memstone/internal/store"
 )
 
 // ScopeInfo describes a scope.
@@ -22,20 +21,17 @@ type ScopeInfo struct {
 // Scopes lists root and the scopes below it by path, or every scope if root is empty.
 func (e *Engine) Scopes(ctx context.Context, root string) (scopes []ScopeInfo, err error) {
 	if root != "" {
-		if root, err = cleanScope(root); err != nil {
+		root, err = cleanScope(root)
+		if err != nil {
 			return nil, err
 		}
 	}
-	found, err := scopesOp.whole(ctx, e, root)
+	found, err := callStore(ctx, e, wire.Scopes, root)
 	for _, s := range found {
 		scopes = append(scopes, ScopeInfo{s.Name, s.Records, time.Duration(s.Retention) * time.Microsecond})
 	}
 	return scopes, err
 }
-
-var scopesOp = newOp("scopes", func(c *core, ctx context.Context, _ caller, root string) ([]store.ScopeInfo, error) {
-	return c.backend.Scopes(ctx, root)
-})
 
 // Stats describes a whole store. Scope.Count describes one scope.
 type Stats struct {
@@ -48,26 +44,10 @@ type Stats struct {
 }
 
 // Stats describes the store.
-func (e *Engine) Stats(ctx context.Context) (Stats, error) { return statsOp.whole(ctx, e, nothing{}) }
-
-var statsOp = newOp("stats", func(c *core, ctx context.Context, _ caller, _ nothing) (stats Stats, err error) {
-	settings, err := c.backend.Settings(ctx)
-	if err != nil {
-		return stats, err
-	}
-	if stats.Model = settings.Space.Model; settings.Next != nil {
-		stats.MovingTo = settings.Next.Model.Name
-	}
-	scopes, err := c.backend.Scopes(ctx, "")
-	if err != nil {
-		return stats, err
-	}
-	for _, s := range scopes {
-		stats.Scopes, stats.Records = stats.Scopes+1, stats.Records+s.Records
-	}
-	stats.Bytes, err = c.backend.Size(ctx)
-	return stats, err
-})
+func (e *Engine) Stats(ctx context.Context) (Stats, error) {
+	stats, err := callStore(ctx, e, wire.Stats, wire.None{})
+	return Stats(stats), err
+}
 
 // Backup copies the store, as it is at one instant, into a new or empty folder,
 // which is then a store itself. Erasure does not reach the copy; see ReplayErasures.
@@ -76,13 +56,9 @@ func (e *Engine) Backup(ctx context.Context, dir string) error {
 	if err != nil || dir == "" {
 		return fault.Invalid("name a folder to back up into")
 	}
-	_, err = backupOp.whole(ctx, e, path)
+	_, err = callStore(ctx, e, wire.Backup, path)
 	return err
 }
-
-var backupOp = newOp("backup", func(c *core, ctx context.Context, _ caller, dir string) (nothing, error) {
-	return nothing{}, c.backend.Backup(ctx, dir)
-})
 
 // Problem is something that Check found.
 type Problem struct {
@@ -93,49 +69,17 @@ type Problem struct {
 
 // Check verifies every record, that the vector and keyword indexes agree with the
 // records, and that no supersession is half done. Finding problems is not an error.
-func (e *Engine) Check(ctx context.Context) ([]Problem, error) { return checkOp.whole(ctx, e, false) }
+func (e *Engine) Check(ctx context.Context) ([]Problem, error) { return e.check(ctx, false) }
 
 // Repair is Check, and derives again from the records whatever disagrees with them.
 // It cannot mend a damaged record, which it leaves out of every index.
-func (e *Engine) Repair(ctx context.Context) ([]Problem, error) { return checkOp.whole(ctx, e, true) }
+func (e *Engine) Repair(ctx context.Context) ([]Problem, error) { return e.check(ctx, true) }
 
-var checkOp = newOp("check", func(c *core, ctx context.Context, who caller, repair bool) (problems []Problem, err error) {
-	found, err := c.backend.Check(ctx, repair)
+func (e *Engine) check(ctx context.Context, repair bool) ([]Problem, error) {
+	found, err := callStore(ctx, e, wire.Check, wire.CheckRequest{Repair: repair})
+	var problems []Problem
 	for _, p := range found {
 		problems = append(problems, Problem(p))
 	}
-	if err != nil || len(found) > 0 && !repair {
-		return problems, err
-	}
-	scopes, err := c.backend.Scopes(ctx, "")
-	for i := 0; i < len(scopes) && err == nil; i++ {
-		err = c.scan(ctx, who.in(scopes[i].Name), store.Filter{Validity: store.Any}, func(v view, records []*record.Record) error {
-			for _, r := range records {
-				if what, err := brokenLink(v, r); err != nil {
-					return err
-				} else if what != "" {
-					problems = append(problems, Problem{Scope: r.Scope, What: r.ID.String() + " " + what})
-				}
-			}
-			return nil
-		})
-	}
-	if fault.Code(err) == "corrupt" {
-		return append(problems, Problem{What: err.Error()}), nil
-	}
 	return problems, err
-})
-
-func brokenLink(v view, r *record.Record) (string, error) {
-	if r.SupersededBy.IsZero() {
-		return "", nil
-	}
-	next, err := one(v, r.SupersededBy)
-	switch {
-	case next == nil:
-		return "is superseded by a memory that the scope does not hold", err
-	case r.Until == record.Never:
-		return "is superseded but has no end", nil
-	}
-	return "", nil
 }

@@ -4,44 +4,62 @@ import (
 	"context"
 	"encoding/json"
 
-	"github.com/memstone/memstone/internal/window"
+	"github.com/memstone/memstone/engine/internal/prompt"
+	"github.com/memstone/memstone/engine/internal/wire"
 )
 
-// cost counts texts against a budget. The reader's tokenizer is not ours, so it
-// takes the higher of our model's count and a general estimate.
-func (s *Scope) cost(ctx context.Context, texts ...string) ([]int, error) {
-	counts, err := s.CountTokens(ctx, texts...)
-	for i := range counts {
-		counts[i] = max(counts[i], window.Estimate(texts[i]))
-	}
-	return counts, err
+// Fitting a search's hits into a budget of tokens, as JSON.
+
+// bare returns a hit without its metadata and payload.
+func (h Hit) bare() Hit {
+	h.Meta = nil
+	h.Payload = nil
+	return h
 }
 
-// fit keeps the hits whose JSON fits a budget, best first. A hit that is too large
-// whole is tried without its metadata and payload.
-func (s *Scope) fit(ctx context.Context, all Results, budget int) (Results, error) {
-	wrapper, _ := json.Marshal(Results{Truncated: true, Omitted: len(all.Hits), MoreRows: all.MoreRows, Why: all.Why})
-	texts, bare := []string{string(wrapper)}, make([]Hit, len(all.Hits))
-	for i, h := range all.Hits {
-		bare[i] = h
-		bare[i].Meta, bare[i].Payload = nil, nil
-		whole, _ := json.Marshal(h) // stored values are all finite
-		short, _ := json.Marshal(bare[i])
-		texts = append(texts, string(whole)+",", string(short)+",")
+// hitTexts returns the JSON around the hits, followed by that of each hit whole and bare.
+func hitTexts(reply wire.RecallReply) []string {
+	encode := func(v any) string {
+		data, _ := json.Marshal(v) // stored values are all finite
+		return string(data)
 	}
-	costs, err := s.cost(ctx, texts...)
-	if err != nil {
-		return Results{}, err
+	texts := []string{encode(Results{Truncated: true, Omitted: len(reply.Hits), MoreRows: reply.MoreRows, Why: reply.Why})}
+	for _, h := range resultsOf(reply).Hits {
+		texts = append(texts, encode(h)+",", encode(h.bare())+",")
 	}
-	kept, left := Results{Hits: []Hit{}, MoreRows: all.MoreRows, Why: all.Why}, budget-costs[0]
-	for i, h := range all.Hits {
-		switch whole, short := costs[1+2*i], costs[2+2*i]; {
+	return texts
+}
+
+// fit keeps the hits that fit a budget, best first. A hit that is too large whole is
+// tried bare.
+func (s *Scope) fit(ctx context.Context, reply wire.RecallReply, budget int) (Results, error) {
+	texts := hitTexts(reply)
+	tokens := reply.Tokens
+	if len(tokens) != len(texts) { // the owner does not have the model's tokenizer
+		var err error
+		tokens, err = s.CountTokens(ctx, texts...)
+		if err != nil {
+			return Results{}, err
+		}
+	}
+	cost := func(i int) int { return prompt.Cost(texts[i], tokens[i]) }
+
+	kept := Results{Hits: []Hit{}, MoreRows: reply.MoreRows, Why: reply.Why}
+	left := budget - cost(0)
+	for i, h := range resultsOf(reply).Hits {
+		whole := cost(1 + 2*i)
+		bare := cost(2 + 2*i)
+		switch {
 		case whole <= left:
-			kept.Hits, left = append(kept.Hits, h), left-whole
-		case short <= left:
-			kept.Hits, left, kept.Truncated = append(kept.Hits, bare[i]), left-short, true
+			kept.Hits = append(kept.Hits, h)
+			left -= whole
+		case bare <= left:
+			kept.Hits = append(kept.Hits, h.bare())
+			kept.Truncated = true
+			left -= bare
 		default:
-			kept.Omitted, kept.Truncated = kept.Omitted+1, true
+			kept.Omitted++
+			kept.Truncated = true
 		}
 	}
 	return kept, nil

@@ -1,53 +1,27 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"maps"
-	"strconv"
+	"slices"
 	"strings"
 
-	"github.com/memstone/memstone/decay"
-	"github.com/memstone/memstone/engine/internal/rank"
+	"github.com/memstone/memstone/engine/internal/limit"
+	"github.com/memstone/memstone/engine/internal/wire"
 	"github.com/memstone/memstone/internal/fault"
-	"github.com/memstone/memstone/internal/record"
 	"github.com/memstone/memstone/internal/span"
-	"github.com/memstone/memstone/internal/store"
-)
-
-const (
-	judgeSetting   = "judge"
-	baseURLSetting = "base_url"
-	off            = "off"
 )
 
 // Config returns the store's settings, with the defaults of those that are not set.
 func (e *Engine) Config(ctx context.Context) (map[string]string, error) {
-	return configOp.whole(ctx, e, nothing{})
+	return callStore(ctx, e, wire.Config, wire.None{})
 }
-
-var configOp = newOp("config", func(c *core, ctx context.Context, _ caller, _ nothing) (map[string]string, error) {
-	s, err := c.backend.Settings(ctx)
-	if err != nil {
-		return nil, err
-	}
-	config := map[string]string{"model": s.Space.Model.Name, judgeSetting: "on"}
-	if s.Space.BaseURL != "" {
-		config[baseURLSetting] = s.Space.BaseURL
-	}
-	maps.Copy(config, s.Config)
-	for _, kind := range []string{record.Fact, record.Message, record.Chunk, record.Note} {
-		curve := decayOf(s.Config)(kind)
-		config["decay."+kind+".half_life"] = span.Format(curve.HalfLife)
-		config["decay."+kind+".floor"] = Number(curve.Floor).String()
-	}
-	return config, nil
-})
 
 // Configure changes a setting, which is kept in the store and holds for every
 // process. An empty value restores the default. The settings are:
 //
 //	judge                  on or off
+//	judge.policy           retire, or flag to retire and merge nothing on a judge's word
 //	decay.half_life        a duration such as 90d, or off
 //	decay.floor            from 0 to 1
 //	decay.KIND.half_life   the same, for one kind
@@ -61,82 +35,60 @@ func (e *Engine) Configure(ctx context.Context, key, value string) error {
 	if err := checkSetting(key, value); err != nil {
 		return err
 	}
-	_, err := configureOp.whole(ctx, e, [2]string{key, value})
+	_, err := callStore(ctx, e, wire.Configure, wire.Setting{Key: key, Value: value})
 	return err
 }
 
-var configureOp = newOp("configure", func(c *core, ctx context.Context, _ caller, setting [2]string) (nothing, error) {
-	key, value := setting[0], setting[1]
-	return nothing{}, c.backend.UpdateSettings(ctx, func(s *store.Settings) error {
-		switch {
-		case key == baseURLSetting && !strings.HasPrefix(s.Space.Model.Name, openAIPrefix):
-			return fault.Invalid("the store's model %s has no base URL", s.Space.Model.Name)
-		case key == baseURLSetting:
-			s.Space.BaseURL = strings.TrimRight(cmp.Or(value, defaultBaseURL), "/")
-		case value == "":
-			delete(s.Config, key)
-		case s.Config == nil:
-			s.Config = map[string]string{key: value}
-		default:
-			s.Config[key] = value
-		}
-		return nil
-	})
-})
+// settingChecks has the check of each setting's value.
+var settingChecks = map[string]func(value string) error{
+	wire.JudgeSetting:   either(wire.JudgeSetting, wire.On, wire.Off),
+	wire.PolicySetting:  either(wire.PolicySetting, wire.PolicyRetire, wire.PolicyFlag),
+	wire.BaseURLSetting: checkBaseURL,
+	"decay.half_life":   checkHalfLife,
+	"decay.floor":       checkFloor,
+	"llm.base_url":      checkBaseURL,
+	"llm.model":         func(name string) error { return limit.CheckName("the model's name", name, limit.Tag) },
+}
 
 func checkSetting(key, value string) error {
+	if key == "model" {
+		return fault.Advise(fault.Invalid("the model is no setting; reembed the store to change it"), fault.Reembed)
+	}
 	parts := strings.Split(key, ".")
-	if len(parts) == 3 && parts[0] == "decay" && checkKind(parts[1]) == nil {
+	if len(parts) == 3 && parts[0] == "decay" && limit.CheckKind(parts[1]) == nil {
 		key = "decay." + parts[2]
 	}
-	var err error
-	switch key {
-	case judgeSetting:
-		if value != "on" && value != off {
-			err = fault.Invalid("judge must be on or off")
-		}
-	case "decay.half_life":
-		if value != off {
-			_, err = span.Duration(value)
-		}
-	case "decay.floor":
-		if floor, ok := finite(value); !ok || floor < 0 || floor > 1 {
-			err = fault.Invalid("the decay floor must be a number from 0 to 1")
-		}
-	case baseURLSetting, "llm.base_url":
-		err = checkBaseURL(value)
-	case "llm.model":
-		err = checkName("the model's name", value, maxTag)
-	case "model":
-		return fault.Invalid("the model is changed with `memstone reembed --model M`")
-	default:
-		return fault.Invalid("unknown setting %.40q; there are judge, decay[.KIND].half_life, decay[.KIND].floor, base_url, llm.model and llm.base_url. API keys are never stored", key)
+	check, known := settingChecks[key]
+	if !known {
+		names := strings.Join(slices.Sorted(maps.Keys(settingChecks)), ", ")
+		return fault.Invalid("unknown setting %.40q; there are %s, and decay.KIND.* for one kind. API keys are never stored", key, names)
 	}
 	if value == "" {
 		return nil
 	}
+	return check(value)
+}
+
+func either(key, one, other string) func(string) error {
+	return func(value string) error {
+		if value != one && value != other {
+			return fault.Invalid("%s must be %s or %s", key, one, other)
+		}
+		return nil
+	}
+}
+
+func checkHalfLife(value string) error {
+	if value == wire.Off {
+		return nil
+	}
+	_, err := span.Duration(value)
 	return err
 }
 
-// decayOf returns each kind's curve: its own setting, else the store's, else the default.
-func decayOf(config map[string]string) func(kind string) decay.Curve {
-	if len(config) == 0 {
-		return rank.DefaultDecay
+func checkFloor(value string) error {
+	if floor, ok := finite(value); !ok || floor < 0 || floor > 1 {
+		return fault.Invalid("the decay floor must be a number from 0 to 1")
 	}
-	curves := map[string]decay.Curve{}
-	return func(kind string) decay.Curve {
-		curve, known := curves[kind]
-		if known {
-			return curve
-		}
-		curve = rank.DefaultDecay(kind)
-		if text := cmp.Or(config["decay."+kind+".half_life"], config["decay.half_life"]); text != "" {
-			curve.HalfLife, _ = span.Duration(text) // "off" is no duration, and gives 0
-		}
-		if floor, err := strconv.ParseFloat(cmp.Or(config["decay."+kind+".floor"], config["decay.floor"]), 64); err == nil {
-			curve.Floor = floor
-		}
-		curves[kind] = curve
-		return curve
-	}
+	return nil
 }

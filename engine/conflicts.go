@@ -1,12 +1,10 @@
 package engine
 
 import (
-	"cmp"
 	"context"
-	"slices"
 
+	"github.com/memstone/memstone/engine/internal/wire"
 	"github.com/memstone/memstone/internal/fault"
-	"github.com/memstone/memstone/internal/record"
 	"github.com/memstone/memstone/internal/store"
 )
 
@@ -20,11 +18,10 @@ type Dispute struct {
 func (s *Scope) Conflicts(ctx context.Context) ([]Dispute, error) {
 	var disputes []Dispute
 	earlier := map[string]Memory{}
-	for found, err := range s.pages(ctx, listRequest{Selection: selection{Filter: store.Filter{Conflicted: true}}}, 0) {
+	for m, err := range s.pages(ctx, wire.ListRequest{Selection: wire.Selection{Filter: store.Filter{Conflicted: true}}}) {
 		if err != nil {
 			return nil, err
 		}
-		m := found.memory()
 		for _, id := range m.Conflicts {
 			if old, ok := earlier[id]; ok {
 				disputes = append(disputes, Dispute{old, m})
@@ -35,66 +32,50 @@ func (s *Scope) Conflicts(ctx context.Context) ([]Dispute, error) {
 	return disputes, nil
 }
 
-// Resolve settles a memory's conflicts in its favour: it supersedes the others.
+// Resolve settles all of a memory's conflicts in its favour: it supersedes the others.
 func (s *Scope) Resolve(ctx context.Context, id string) error {
-	return s.change(ctx, "resolve", []string{id})
+	return s.settle(ctx, wire.Prevail, id, "")
 }
 
-// KeepBoth settles a memory's conflicts by letting it and the others all stand.
+// KeepBoth settles all of a memory's conflicts by letting it and the others stand.
 func (s *Scope) KeepBoth(ctx context.Context, id string) error {
-	return s.change(ctx, "keep-both", []string{id})
+	return s.settle(ctx, wire.KeepBoth, id, "")
 }
 
-// opponents returns the records that r has an open conflict with.
-func (t *txn) opponents(r *record.Record) (open []*record.Record, err error) {
-	for _, id := range r.Conflicts {
-		other, err := t.get(id)
-		if err != nil {
-			return nil, err
-		}
-		if other != nil && t.current(other) && t.current(r) {
-			open = append(open, other)
-		}
-	}
-	if len(open) == 0 {
-		return nil, fault.Invalid("memory %s is in no open conflict", r.ID)
-	}
-	return open, nil
+// ResolvePair makes one current memory supersede another, whether or not they are in
+// conflict. The other conflicts of the winner stay open.
+func (s *Scope) ResolvePair(ctx context.Context, winner, loser string) error {
+	return s.settlePair(ctx, wire.Prevail, winner, loser)
 }
 
-func (t *txn) prevail(r *record.Record) error {
-	losers, err := t.opponents(r)
-	for _, loser := range losers {
-		r.Flags |= loser.Flags & record.Pinned
-		err = cmp.Or(err, t.mayOverrule("supersede", loser), t.end(loser, r.At, r.ID))
-	}
-	r.Set(record.Pinned, r.Is(record.Pinned) && r.Source != record.External)
-	r.Decision = rule("edit", "a conflict was resolved in its favour")
-	return cmp.Or(err, t.unlinkConflicts(r))
+// KeepPair ends the conflict between two memories, and lets both stand.
+func (s *Scope) KeepPair(ctx context.Context, id, other string) error {
+	return s.settlePair(ctx, wire.KeepBoth, id, other)
 }
 
-func (t *txn) keepBoth(r *record.Record) error {
-	others, err := t.opponents(r)
-	for _, other := range others {
-		if r.Key != "" && other.Key == r.Key { // a key holds one value, so this too overrules
-			err = cmp.Or(err, t.mayOverrule("put another value beside", r), t.mayOverrule("put another value beside", other))
-		}
-	}
-	return cmp.Or(err, t.unlinkConflicts(r))
+// Unresolve undoes the settling of two memories, named in either order: the loser is
+// current again, and a conflict that they had is open again. If other is empty, it undoes
+// every settlement of id.
+func (s *Scope) Unresolve(ctx context.Context, id, other string) error {
+	return s.settle(ctx, wire.Undo, id, other)
 }
 
-func (t *txn) unlinkConflicts(r *record.Record) error {
-	for _, id := range r.Conflicts {
-		other, err := t.get(id)
-		if err != nil {
-			return err
-		}
-		if other != nil {
-			other.Conflicts = slices.DeleteFunc(other.Conflicts, func(id record.ID) bool { return id == r.ID })
-			t.put(other)
-		}
+func (s *Scope) settlePair(ctx context.Context, ruling wire.Ruling, id, other string) error {
+	if other == "" {
+		return fault.Invalid("name both memories of the pair")
 	}
-	r.Conflicts = nil
-	t.put(r)
-	return nil
+	return s.settle(ctx, ruling, id, other)
+}
+
+func (s *Scope) settle(ctx context.Context, ruling wire.Ruling, id, other string) error {
+	first, err := parseID(id)
+	if err != nil {
+		return err
+	}
+	second, err := parseOptionalID(other)
+	if err != nil {
+		return err
+	}
+	_, err = call(ctx, s, wire.Settle, wire.SettleRequest{Ruling: ruling, ID: first, Other: second})
+	return err
 }

@@ -8,6 +8,9 @@ import (
 	"iter"
 	"time"
 
+	"github.com/memstone/memstone/engine/internal/limit"
+	"github.com/memstone/memstone/engine/internal/rules"
+	"github.com/memstone/memstone/engine/internal/wire"
 	"github.com/memstone/memstone/internal/fault"
 	"github.com/memstone/memstone/internal/record"
 )
@@ -44,10 +47,10 @@ func (s *Scope) Document(ctx context.Context, id string) (Document, error) {
 // Documents lists the documents of the handle's own scope. Erase removes one.
 func (s *Scope) Documents(ctx context.Context) (documents []Document, err error) {
 	for head, err := range s.Alone().Each(ctx, Listing{Filter: Filter{Kinds: []Kind{record.Document}}}) {
-		var d Document
-		if err == nil {
-			d, err = documentOf(head)
+		if err != nil {
+			return nil, err
 		}
+		d, err := documentOf(head)
 		if err != nil {
 			return nil, err
 		}
@@ -56,13 +59,13 @@ func (s *Scope) Documents(ctx context.Context) (documents []Document, err error)
 	return documents, nil
 }
 
-// A document's head is an unindexed record under its id, with this as its payload.
-func documentOf(head Memory) (d Document, err error) {
-	if err := json.Unmarshal(head.Payload, &d); err != nil {
-		return d, fault.New(ErrCorrupt, "the head of a document is malformed: %w", err)
+// documentOf reads a document's head, which is an unindexed record under its id.
+func documentOf(m Memory) (Document, error) {
+	var head wire.Head
+	if err := json.Unmarshal(m.Payload, &head); err != nil {
+		return Document{}, fault.New(ErrCorrupt, "the head of a document is malformed: %w", err)
 	}
-	d.ID, d.Updated = head.Key, head.At
-	return d, nil
+	return Document{ID: m.Key, URL: head.URL, Digest: head.Digest, Chunks: head.Chunks, Updated: m.At}, nil
 }
 
 // PutDocument replaces a document's passages. They are staged out of sight and then
@@ -74,83 +77,104 @@ func documentOf(head Memory) (d Document, err error) {
 // embedded again. Replaced passages keep no history; what depended on them ends, and
 // is still erased with the document.
 func (s *Scope) PutDocument(ctx context.Context, doc Document, passages iter.Seq2[Entry, error]) (DocumentResult, error) {
-	err := cmp.Or(s.who.mayWrite(), checkName("the document's id", doc.ID, maxName), checkText("the URL", doc.URL, maxName), checkText("the digest", doc.Digest, maxName))
+	err := limit.First(
+		rules.MayWrite(s.who),
+		limit.CheckName("the document's id", doc.ID, limit.Name),
+		limit.CheckText("the URL", doc.URL, limit.Name),
+		limit.CheckText("the digest", doc.Digest, limit.Name),
+	)
 	if err != nil {
 		return DocumentResult{}, err
 	}
-	var batch []draft
-	var ids []record.ID
-	embedded, bytes := 0, 0
-	flush := func() error {
-		staged, n, err := s.stage(ctx, batch)
-		ids, embedded, batch, bytes = append(ids, staged...), embedded+n, nil, 0
-		return err
-	}
+	st := &stager{scope: s, document: doc}
 	for e, err := range passages {
 		if err != nil {
 			return DocumentResult{}, err
 		}
-		d, err := passageDraft(doc, e, len(ids)+len(batch)+1)
-		if err != nil {
-			return DocumentResult{}, fmt.Errorf("passage %d: %w", d.Record.Place.Index, err)
-		}
-		if batch, bytes = append(batch, d), bytes+len(e.Text); len(batch) == batchSize || bytes > maxText {
-			if err := flush(); err != nil {
-				return DocumentResult{}, err
-			}
+		if err := st.add(ctx, e); err != nil {
+			return DocumentResult{}, err
 		}
 	}
-	if err := flush(); err != nil {
+	if err := st.flush(ctx); err != nil {
 		return DocumentResult{}, err
 	}
-	status, err := switchOp.on(ctx, s, switchRequest{Document{ID: doc.ID, URL: doc.URL, Digest: doc.Digest, Chunks: len(ids)}, ids})
-	return DocumentResult{status, len(ids), embedded}, err
+	reply, err := call(ctx, s, wire.Switch, wire.SwitchRequest{Document: doc.ID, URL: doc.URL, Digest: doc.Digest, Passages: st.staged})
+	return DocumentResult{Status: reply.Status, Chunks: len(st.staged), Embedded: st.embedded}, err
 }
 
-func passageDraft(doc Document, e Entry, index int) (draft, error) {
-	e.Kind, e.Source = cmp.Or(e.Kind, KindChunk), cmp.Or(e.Source, SourceExternal)
+// stager sends a document's passages to the owner, a batch at a time.
+type stager struct {
+	scope    *Scope
+	document Document
+
+	batch []wire.Draft
+	bytes int // of the batch's text
+
+	staged   []record.ID
+	embedded int
+}
+
+func (st *stager) add(ctx context.Context, e Entry) error {
+	index := len(st.staged) + len(st.batch) + 1
+	e.Kind = cmp.Or(e.Kind, KindChunk)
+	e.Source = cmp.Or(e.Source, SourceExternal)
 	d, err := e.draft()
-	d.Record.Document, d.Record.Place.Index, d.Record.Place.URL = doc.ID, index, doc.URL
-	if err == nil && (e.Kind == KindFact || e.Key != "" || len(e.From) > 0) {
-		err = fault.Invalid("a passage cannot be a fact, have a key or be drawn from other memories")
+	if err != nil {
+		return fmt.Errorf("passage %d: %w", index, err)
 	}
-	return d, err
+	if e.Kind == KindFact || e.Key != "" || len(e.From)+len(e.Replaces) > 0 {
+		return fault.Invalid("passage %d: a passage cannot be a fact, have a key, or be drawn from or replace other memories", index)
+	}
+	d.Record.ID = record.NewID()
+	d.Record.Document = st.document.ID
+	d.Record.Place.Index = index
+	d.Record.Place.URL = st.document.URL
+	st.batch = append(st.batch, d)
+	st.bytes += len(e.Text)
+	if len(st.batch) < batchSize && st.bytes <= limit.Text {
+		return nil
+	}
+	return st.flush(ctx)
 }
 
-// stage returns the id of each draft's record, and how many it had to embed.
-func (s *Scope) stage(ctx context.Context, drafts []draft) (ids []record.ID, embedded int, err error) {
-	if len(drafts) == 0 {
-		return nil, 0, nil
+func (st *stager) flush(ctx context.Context) error {
+	if len(st.batch) == 0 {
+		return nil
 	}
-	v, err := s.engine.vectorizer(ctx)
-	if err != nil {
-		return nil, 0, err
-	}
-	known, err := recogniseOp.on(ctx, s, rememberRequest{Model: v.space.Model, Drafts: drafts})
-	if err != nil {
-		return nil, 0, err
-	}
-	var fresh []draft
-	for i, d := range drafts {
-		if ids = append(ids, known[i].ID); !ids[i].IsZero() {
-			continue
+	reply, err := withVectors(ctx, st.scope.engine, func(route vectorRoute) (wire.StageReply, error) { return st.send(ctx, route) })
+	st.staged = append(st.staged, reply.IDs...)
+	st.embedded += reply.Embedded
+	st.batch = nil
+	st.bytes = 0
+	return err
+}
+
+// send stages the batch. If this process runs the model, it embeds only the passages for
+// which the owner says that it has no vectors.
+func (st *stager) send(ctx context.Context, route vectorRoute) (wire.StageReply, error) {
+	var toFill []int // at first those with supplied vectors, which only have to be checked
+	for i, d := range st.batch {
+		if d.Windows != nil {
+			toFill = append(toFill, i)
 		}
-		if d.Windows == nil {
-			d.Windows = known[i].Windows
+	}
+	for {
+		drafts := make([]wire.Draft, len(toFill))
+		for n, i := range toFill {
+			drafts[n] = st.batch[i]
 		}
-		if d.Windows == nil && !v.none() {
-			embedded++
+		vectors, errs := route.fill(ctx, drafts)
+		if err := limit.First(errs...); err != nil {
+			return wire.StageReply{}, err
 		}
-		ids[i] = newID()
-		d.Record.ID, fresh = ids[i], append(fresh, d)
+		for n, i := range toFill {
+			st.batch[i] = drafts[n]
+		}
+		reply, err := call(ctx, st.scope, wire.Stage, wire.StageRequest{Drafts: st.batch, Embedding: vectors})
+		if err != nil || len(reply.Lacking) == 0 {
+			return reply, err
+		}
+		toFill = reply.Lacking
+		st.embedded += len(toFill)
 	}
-	if len(fresh) == 0 {
-		return ids, 0, nil
-	}
-	errs := make([]error, len(fresh))
-	model := v.fill(ctx, fresh, errs)
-	if err = cmp.Or(errs...); err == nil {
-		_, err = stageOp.on(ctx, s, rememberRequest{Model: model, Drafts: fresh})
-	}
-	return ids, embedded, err
 }

@@ -14,13 +14,17 @@ import (
 	"time"
 
 	"github.com/memstone/memstone/embed"
+	"github.com/memstone/memstone/embed/local"
+	"github.com/memstone/memstone/engine/internal/embedding"
+	"github.com/memstone/memstone/engine/internal/owner"
 	"github.com/memstone/memstone/internal/rpc"
+	"github.com/memstone/memstone/internal/store"
 	"github.com/memstone/memstone/storage"
 )
 
 // NoModel as Options.Model makes a store that searches keywords and supplied
 // vectors only, and downloads nothing.
-const NoModel = "none"
+const NoModel = embedding.NoModel
 
 // Options configure Open. The zero value uses the store's own model, or for a new
 // store the built-in local one, which is downloaded when it is first needed.
@@ -65,8 +69,10 @@ type Engine struct {
 	link    rpc.Link
 	options Options
 
-	mu     sync.Mutex
-	choice *choice                   // the model that the caller asked for, or nil
+	mu     sync.Mutex // guards the fields below
+	choice *choice    // the model that the caller asked for, or nil
+	// space is the store's model as last seen. Another process may have changed it since.
+	space  store.Space
 	remote map[string]embed.Embedder // OpenAI-compatible clients, by name and URL
 }
 
@@ -78,28 +84,46 @@ func Open(ctx context.Context, dir string, o Options) (*Engine, error) {
 
 // OpenStore is Open for any kind of store, such as one from storage/postgres.
 func OpenStore(ctx context.Context, s storage.Store, o Options) (*Engine, error) {
-	link, err := reach(ctx, s, o)
+	chosen, err := choose(o.Model, o.Embedder, o.BaseURL)
 	if err != nil {
 		return nil, err
 	}
-	e := &Engine{link: link, options: o, remote: map[string]embed.Embedder{}}
-	if e.choice, err = choose(o.Model, o.Embedder, o.BaseURL); err == nil {
-		err = e.agreeOnModel(ctx)
-	}
+	link, err := connect(ctx, s, ownerOptions(o, chosen))
 	if err != nil {
+		return nil, err
+	}
+	e := &Engine{link: link, options: o, choice: chosen, remote: map[string]embed.Embedder{}}
+	if err := e.agreeOnModel(ctx); err != nil {
 		return nil, errors.Join(err, link.Close())
 	}
 	return e, nil
 }
 
-// reach returns the way to a store's owner.
-func reach(ctx context.Context, s storage.Store, o Options) (rpc.Link, error) {
+func ownerOptions(o Options, chosen *choice) owner.Options {
+	options := owner.Options{
+		Models:   local.Options{Dir: o.ModelsDir, Progress: o.Progress},
+		Clock:    o.Clock,
+		Warn:     o.Warn,
+		HitTexts: hitTexts,
+	}
+	switch {
+	case o.MustExist:
+	case chosen != nil:
+		options.FirstSpace = &chosen.space
+	default:
+		options.FirstSpace = &store.Space{Model: embed.Model{Name: local.DefaultEmbedder}}
+	}
+	return options
+}
+
+// connect returns the way to a store's owner, which this process may become.
+func connect(ctx context.Context, s storage.Store, options owner.Options) (rpc.Link, error) {
 	own := func(ctx context.Context, s storage.Store) (rpc.Link, error) {
-		c, err := openCore(ctx, s, o)
+		o, err := owner.Open(ctx, s, options)
 		if err != nil {
 			return nil, err
 		}
-		return c, nil
+		return o, nil
 	}
 	if shared, ok := s.(rpc.Shared); ok {
 		return shared.Join(ctx, own)
@@ -107,10 +131,10 @@ func reach(ctx context.Context, s storage.Store, o Options) (rpc.Link, error) {
 	return own(ctx, s)
 }
 
-func (e *Engine) chosen() *choice {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	return e.choice
+func (e *Engine) warn(message string) {
+	if e.options.Warn != nil {
+		e.options.Warn(message)
+	}
 }
 
 // Close waits for commits in flight and releases the store. Closing twice is

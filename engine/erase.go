@@ -1,27 +1,28 @@
 package engine
 
 import (
-	"cmp"
+	"bufio"
 	"context"
-	"encoding/hex"
-	"maps"
+	"encoding/json"
+	"errors"
+	"io"
 	"reflect"
-	"slices"
 	"time"
 
-	"github.com/oklog/ulid/v2"
-
+	"github.com/memstone/memstone/engine/internal/limit"
+	"github.com/memstone/memstone/engine/internal/wire"
 	"github.com/memstone/memstone/internal/fault"
-	"github.com/memstone/memstone/internal/record"
 	"github.com/memstone/memstone/internal/store"
 )
 
 // Erasure says what to erase from the handle's own scope. Set one of IDs, Filter,
 // Documents and All.
 type Erasure struct {
-	// IDs takes each memory with its whole chain of versions.
+	// IDs takes each memory with its whole chain of versions. Where a version replaced
+	// one claim of another fact, that claim is cut out and the rest of the fact stays.
 	IDs []string
-	// Filter does the same for the memories of any status that pass it.
+	// Filter does the same for the memories of any status that pass it. With AsOf or
+	// Now, it takes only those that List gives for it.
 	Filter *Filter
 	// Only takes just those versions, not their chains.
 	Only bool
@@ -46,13 +47,37 @@ type Receipt struct {
 	Documents int  `json:"documents,omitempty"`
 	Scopes    int  `json:"scopes,omitempty"`
 	DryRun    bool `json:"dry_run,omitempty"`
+	// Trimmed lists the facts that stay, but lose an outdated claim.
+	Trimmed []string `json:"trimmed,omitempty"`
 }
 
 // Erase removes memories for good, with whatever was drawn from them alone. When it
 // returns, nothing of them is in any file of the store. If it is cut short, it is
 // finished when the store is next opened.
 func (s *Scope) Erase(ctx context.Context, e Erasure) (Receipt, error) {
-	req := eraseRequest{Only: e.Only, Documents: e.Documents, All: e.All, Recursive: e.Recursive, DryRun: e.DryRun}
+	req, err := e.request()
+	if err != nil {
+		return Receipt{}, err
+	}
+	reply, err := call(ctx, s, wire.Erase, req)
+	if err != nil {
+		return Receipt{}, err
+	}
+	s.engine.embedTrimmed(ctx, reply.Unembedded)
+	return Receipt{
+		ID:        optionalID(reply.ID),
+		Time:      timeOf(reply.Time),
+		IDs:       idStrings(reply.IDs),
+		Count:     reply.Count,
+		Documents: reply.Documents,
+		Scopes:    reply.Scopes,
+		DryRun:    e.DryRun,
+		Trimmed:   optionalIDs(reply.Trimmed),
+	}, nil
+}
+
+func (e Erasure) request() (wire.EraseRequest, error) {
+	req := wire.EraseRequest{Only: e.Only, Documents: e.Documents, All: e.All, Recursive: e.Recursive, DryRun: e.DryRun}
 	ways := 0
 	for _, set := range []bool{len(e.IDs) > 0, e.Filter != nil, len(e.Documents) > 0, e.All} {
 		if set {
@@ -60,106 +85,73 @@ func (s *Scope) Erase(ctx context.Context, e Erasure) (Receipt, error) {
 		}
 	}
 	if ways != 1 || e.Recursive && !e.All {
-		return Receipt{}, fault.Invalid("say what to erase in one way: by ids, by a filter, by documents, or all of the scope")
-	}
-	var err error
-	if req.IDs, err = parseIDs(e.IDs); err == nil && e.Filter != nil {
-		req.Selection = new(selection)
-		*req.Selection, err = e.Filter.selection()
-		if err == nil && req.Selection.selectsAll() {
-			err = fault.Invalid("the filter is empty; to erase the whole scope, use --all")
-		}
+		return req, fault.Invalid("say what to erase in one way: by ids, by a filter, by documents, or all of the scope")
 	}
 	for _, id := range e.Documents {
-		err = cmp.Or(err, checkName("a document's id", id, maxName))
+		if err := limit.CheckName("a document's id", id, limit.Name); err != nil {
+			return req, err
+		}
 	}
+	var err error
+	if e.Filter != nil {
+		req.Selection, err = e.Filter.erasing()
+	} else {
+		req.IDs, err = parseIDs(e.IDs)
+	}
+	return req, err
+}
+
+// erasing returns what a filter selects for an erasure.
+func (f Filter) erasing() (*wire.Selection, error) {
+	selection, err := f.selection()
 	if err != nil {
-		return Receipt{}, err
+		return nil, err
 	}
-	return eraseOp.on(ctx, s, req)
+	everything, _ := Filter{}.selection() // an empty filter is valid
+	if reflect.DeepEqual(selection.Filter, everything.Filter) {
+		return nil, fault.Advise(fault.Invalid("the filter is empty"), fault.EraseAll)
+	}
+	if f.AsOf.IsZero() && f.Now.IsZero() {
+		selection.Filter.Validity = store.Any
+		selection.Filter.Forbid = 0
+	}
+	return &selection, nil
 }
 
-func (s selection) selectsAll() bool {
-	everything, _ := Filter{}.selection()
-	return reflect.DeepEqual(s.Filter, everything.Filter)
-}
-
-type eraseRequest struct {
-	IDs                          []record.ID
-	Selection                    *selection
-	Documents                    []string
-	Only, All, Recursive, DryRun bool
-}
-
-var eraseOp = newOp("erase", (*core).erase)
-
-// erase logs its intent before it deletes anything, so that a crash cannot leave it
-// half done.
-func (c *core) erase(ctx context.Context, who caller, req eraseRequest) (Receipt, error) {
-	if err := who.mayAdminister("erase memories"); err != nil {
-		return Receipt{}, err
-	}
-	entry := store.Erasure{ID: newID(), Time: who.now()}
-	if id, err := ulid.ParseStrict(who.request); err == nil {
-		entry.ID = id
-	}
-	if who.retry {
-		if receipt, done, err := c.erasedBefore(ctx, entry.ID); done || err != nil {
-			return receipt, err
-		}
-	}
-	p := newPlan(c, who)
-	if err := p.choose(ctx, req, &entry); err != nil {
-		return Receipt{}, err
-	}
-	named := p.scopesHit()
-	if err := p.spread(ctx); err != nil {
-		return Receipt{}, err
-	}
-	receipt := Receipt{Time: timeOf(entry.Time), IDs: []string{}, Documents: len(entry.Documents), Scopes: len(entry.Scopes), DryRun: req.DryRun}
-	entry.IDs = slices.SortedFunc(maps.Keys(p.gone), record.ID.Compare)
-	for _, id := range entry.IDs {
-		if p.unseen[id] {
-			continue
-		}
-		if receipt.Count++; named[p.gone[id]] {
-			receipt.IDs = append(receipt.IDs, id.String())
-		}
-	}
-	if req.DryRun || len(entry.IDs)+len(entry.Scopes) == 0 {
-		return receipt, nil
-	}
-	receipt.ID = entry.ID.String()
-	if err := c.backend.LogErasure(ctx, entry); err != nil {
-		return Receipt{}, err
-	}
-	return receipt, c.carryOut(context.WithoutCancel(ctx), p, entry)
-}
-
-// erasedBefore finds the receipt of a request that another owner began.
-func (c *core) erasedBefore(ctx context.Context, id record.ID) (Receipt, bool, error) {
-	log, err := c.backend.Erasures(ctx, false)
-	for _, e := range log {
-		if e.ID == id {
-			receipt := Receipt{ID: id.String(), Time: timeOf(e.Time), IDs: idStrings(e.IDs), Count: len(e.IDs), Documents: len(e.Documents), Scopes: len(e.Scopes)}
-			return receipt, true, c.finishErasures(ctx)
-		}
-	}
-	return Receipt{}, false, err
-}
-
-func (c *core) carryOut(ctx context.Context, p *plan, entry store.Erasure) error {
-	if err := p.execute(ctx); err != nil {
+// WriteErasures writes the store's log of erasures as JSON Lines. It holds ids,
+// times and keyed hashes, and no text.
+func (e *Engine) WriteErasures(ctx context.Context, w io.Writer) error {
+	log, err := callStore(ctx, e, wire.Erasures, wire.None{})
+	if err != nil {
 		return err
 	}
-	if err := c.backend.Purge(ctx); err != nil {
-		return err
+	out := json.NewEncoder(w)
+	for _, entry := range log {
+		if err := out.Encode(entry); err != nil {
+			return err
+		}
 	}
-	entry.Done = true
-	return c.backend.LogErasure(ctx, entry)
+	return nil
 }
 
-func nameHash(s *store.Settings, scope, document string) string {
-	h := s.Hash("erased\x00" + scope + "\x00" + document)
-	return hex.EncodeToString(h[:])
+// ReplayErasures repeats a log from WriteErasures on a restored backup of the same
+// store, and returns how many records that erased. Replaying twice is harmless.
+func (e *Engine) ReplayErasures(ctx context.Context, r io.Reader) (erased int, err error) {
+	in := json.NewDecoder(bufio.NewReader(r))
+	in.DisallowUnknownFields()
+	var log []store.Erasure
+	for {
+		var entry store.Erasure
+		err := in.Decode(&entry)
+		if errors.Is(err, io.EOF) {
+			break
+		}
+		if err != nil || entry.ID.IsZero() {
+			return 0, fault.Invalid("entry %d is not from an erasure log; nothing was erased", len(log)+1)
+		}
+		log = append(log, entry)
+	}
+	reply, err := callStore(ctx, e, wire.Replay, log)
+	e.embedTrimmed(ctx, reply.Unembedded)
+	return reply.Erased, err
 }

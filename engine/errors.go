@@ -31,7 +31,3 @@ var (
 	// ErrClosed is a call after Close.
 	ErrClosed = fault.ErrClosed
 )
-
-func notFound(what string) error {
-	return fault.New(ErrNotFound, "memory %.40q not found", what)
-}

@@ -1,20 +1,27 @@
 package engine
 
 import (
-	"cmp"
 	"encoding/binary"
+	"errors"
 	"math"
-	"slices"
 	"time"
 
 	"github.com/memstone/memstone/embed"
+	"github.com/memstone/memstone/engine/internal/embedding"
+	"github.com/memstone/memstone/engine/internal/limit"
+	"github.com/memstone/memstone/engine/internal/wire"
 	"github.com/memstone/memstone/internal/fault"
 	"github.com/memstone/memstone/internal/record"
 )
 
-const exportVersion = 1
+// The formats of an export.
+const (
+	exportVersion = 2
+	// endMarkedFrom is the first format whose last line is an exportEnd.
+	endMarkedFrom = 2
+)
 
-// exportLine is a line of an export: the header, a scope's retention, or a memory.
+// exportLine is a line of an export: the header, a scope's retention, a memory or the end.
 type exportLine struct {
 	Version int          `json:"memstone_export,omitempty"`
 	Model   *embed.Model `json:"model,omitempty"`
@@ -23,28 +30,49 @@ type exportLine struct {
 	RetainScope string `json:"retain_scope,omitempty"`
 	RetainFor   string `json:"retain_for,omitempty"`
 
+	// A memory's line adds what a Memory does not show of its record.
 	*Memory
-	Forgotten bool       `json:"forgotten,omitempty"`
-	Unindexed bool       `json:"unindexed,omitempty"`
-	Dependent bool       `json:"dependent,omitempty"`
-	Origins   [][]string `json:"origins,omitempty"`
-	Quotes    []string   `json:"quotes,omitempty"`
+	Forgotten bool               `json:"forgotten,omitempty"`
+	Unindexed bool               `json:"unindexed,omitempty"`
+	Dependent bool               `json:"dependent,omitempty"`
+	Origins   [][]string         `json:"origins,omitempty"`
+	Quotes    []string           `json:"quotes,omitempty"`
+	Settled   []exportSettlement `json:"settled,omitempty"`
 	// Vectors holds each window's vector as little-endian float32s.
 	Vectors [][]byte `json:"vectors,omitempty"`
+
+	End *exportEnd `json:"memstone_export_end,omitempty"`
 }
 
-func (p portable) line() exportLine {
-	r := p.Record
+type exportEnd struct {
+	Memories int `json:"memories"`
+}
+
+type exportSettlement struct {
+	With      string    `json:"with"`
+	Disputed  bool      `json:"disputed,omitempty"`
+	Retired   bool      `json:"retired,omitempty"`
+	PinPassed bool      `json:"pin_passed,omitempty"`
+	Until     time.Time `json:"until,omitzero"`
+}
+
+func lineOf(exported wire.Exported) exportLine {
+	r := exported.Found.Record
 	r.Retention = 0 // the scope's own line carries it
 	line := exportLine{
-		Memory:    new(shown{r, p.Status}.memory()),
-		Forgotten: r.Is(record.Forgotten), Unindexed: r.Is(record.Unindexed), Dependent: r.Is(record.Dependent),
-		Quotes: idStrings(r.Decision.About),
+		Memory:    new(memoryOf(exported.Found)),
+		Forgotten: r.Is(record.Forgotten),
+		Unindexed: r.Is(record.Unindexed),
+		Dependent: r.Is(record.Dependent),
+		Quotes:    optionalIDs(r.Decision.About),
 	}
 	for _, origin := range r.Origins {
 		line.Origins = append(line.Origins, idStrings(origin))
 	}
-	for _, v := range p.Windows {
+	for _, s := range r.Settled {
+		line.Settled = append(line.Settled, exportSettlement{s.With.String(), s.Disputed, s.Retired, s.PinPassed, timeOf(s.Until)})
+	}
+	for _, v := range exported.Windows {
 		data := make([]byte, 0, 4*len(v))
 		for _, x := range v {
 			data = binary.LittleEndian.AppendUint32(data, math.Float32bits(x))
@@ -54,67 +82,70 @@ func (p portable) line() exportLine {
 	return line
 }
 
-func microsOr(t time.Time, unset int64) int64 {
-	if t.IsZero() {
-		return unset
+// draft undoes lineOf.
+func (l exportLine) draft() (wire.Draft, error) {
+	if l.Memory == nil || l.ID == "" || l.At.IsZero() || l.Recorded.IsZero() {
+		return wire.Draft{}, fault.Invalid("a memory needs an id, a scope, a kind, a source, at and recorded")
 	}
-	return t.UnixMicro()
+	r, err := l.record()
+	if errors.Is(err, ErrNotFound) {
+		return wire.Draft{}, fault.Invalid("an id is not a ULID")
+	}
+	if err != nil {
+		return wire.Draft{}, err
+	}
+	switch {
+	case r.Until < r.At:
+		return wire.Draft{}, fault.Invalid("until is before at")
+	case !r.SupersededBy.IsZero() && (r.SupersededBy == r.ID || r.Until == record.Never):
+		return wire.Draft{}, fault.Invalid("a superseded memory needs an until, and another memory as its successor")
+	}
+	links := len(r.Conflicts) + len(r.Decision.About) + len(r.Origins) + len(r.Settled)
+	err = limit.First(
+		checkFindable(r),
+		limit.CheckCount("links", links, 2*limit.Origins),
+		limit.CheckCount("memories to be drawn from", len(r.From()), limit.Origins),
+	)
+	if err != nil {
+		return wire.Draft{}, err
+	}
+	windows, err := decodeWindows(l.Vectors)
+	return wire.Draft{Record: r, Windows: windows}, err
 }
 
-// draft checks a line as strictly as any other input.
-func (l exportLine) draft() (d draft, err error) {
-	m := l.Memory
-	if m == nil || m.At.IsZero() || m.Recorded.IsZero() {
-		return d, fault.Invalid("a memory needs an id, a scope, a kind, a source, at and recorded")
+func (l exportLine) record() (*record.Record, error) {
+	r, err := recordOf(*l.Memory)
+	if err != nil {
+		return nil, err
 	}
-	r := &record.Record{
-		Kind: string(m.Kind), Text: m.Text, Key: m.Key, Speaker: m.Speaker, Session: m.Session, Tags: uniqueTags(m.Tags),
-		Meta: fieldsOf(m.Meta), Payload: m.Payload, Document: m.Document, Place: record.Place(m.Place),
-		At: m.At.UnixMicro(), Recorded: m.Recorded.UnixMicro(), Confirmed: microsOr(m.Confirmed, m.At.UnixMicro()),
-		Until: microsOr(m.Until, record.Never), Expires: microsOr(m.Expires, record.Never),
-		Decision: record.Decision{Judge: m.Judge, Reason: m.Reason, Confidence: m.Confidence},
-	}
-	var scopeErr, sourceErr error
-	r.Scope, scopeErr = cleanScope(m.Scope)
-	r.Source, sourceErr = trustOf(m.Source)
-	r.Set(record.Pinned, m.Pinned && r.Source != record.External)
-	r.Set(record.Forgotten, l.Forgotten || m.Status == StatusForgotten)
-	r.Set(record.Undated, m.Undated)
-	r.Set(record.Wording, m.Merged)
+	r.Set(record.Forgotten, l.Forgotten || r.Is(record.Forgotten))
 	r.Set(record.Unindexed, l.Unindexed)
 	r.Set(record.Dependent, l.Dependent)
-	d.Record = r
-	d.Windows, err = decodeWindows(l.Vectors)
-	if r.Until < r.At {
-		err = fault.Invalid("until is before at")
+	r.Scope, err = cleanScope(l.Scope)
+	if err != nil {
+		return nil, err
 	}
-	return d, cmp.Or(l.link(r), scopeErr, sourceErr, err, checkRecord(r))
-}
-
-// link fills in the record's id and those of the records that it points at.
-func (l exportLine) link(r *record.Record) (err error) {
-	parse := func(texts ...string) []record.ID {
-		ids, bad := parseIDs(texts)
-		if bad != nil || slices.ContainsFunc(ids, record.ID.IsZero) {
-			err = fault.Invalid("an id is not a ULID")
-			return make([]record.ID, len(texts))
+	for _, texts := range l.Origins {
+		origin, err := parseIDs(texts)
+		if err != nil {
+			return nil, err
 		}
-		return ids
+		r.Origins = append(r.Origins, origin)
 	}
-	r.ID, r.Conflicts, r.Decision.About = parse(l.ID)[0], parse(l.Conflicts...), parse(l.Quotes...)
-	if l.SupersededBy != "" {
-		r.SupersededBy = parse(l.SupersededBy)[0]
+	for _, s := range l.Settled {
+		with, err := parseID(s.With)
+		if err != nil {
+			return nil, err
+		}
+		until := microsOr(s.Until, record.Never)
+		r.Settled = append(r.Settled, record.Settlement{With: with, Disputed: s.Disputed, Retired: s.Retired, PinPassed: s.PinPassed, Until: until})
 	}
-	for _, origin := range l.Origins {
-		r.Origins = append(r.Origins, parse(origin...))
-	}
-	if err == nil && !r.SupersededBy.IsZero() && (r.SupersededBy == r.ID || r.Until == record.Never) {
-		return fault.Invalid("a superseded memory needs an until, and another memory as its successor")
-	}
-	return cmp.Or(err, checkCount("links", len(r.Conflicts)+len(r.Decision.About)+len(r.Origins), 2*maxOrigins))
+	r.Decision.About, err = parseIDs(l.Quotes)
+	return r, err
 }
 
-func decodeWindows(encoded [][]byte) (windows [][]float32, err error) {
+func decodeWindows(encoded [][]byte) ([][]float32, error) {
+	var windows [][]float32
 	for _, data := range encoded {
 		if len(data)%4 != 0 {
 			return nil, fault.Invalid("a vector is cut short")
@@ -123,10 +154,11 @@ func decodeWindows(encoded [][]byte) (windows [][]float32, err error) {
 		for i := range v {
 			v[i] = math.Float32frombits(binary.LittleEndian.Uint32(data[4*i:]))
 		}
-		if v, err = normalise(v); err != nil {
+		unit, err := embedding.Normalise(v)
+		if err != nil {
 			return nil, err
 		}
-		windows = append(windows, v)
+		windows = append(windows, unit)
 	}
 	return windows, nil
 }

@@ -1,12 +1,13 @@
 package engine
 
 import (
-	"cmp"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/memstone/memstone/engine/internal/limit"
+	"github.com/memstone/memstone/engine/internal/wire"
 	"github.com/memstone/memstone/internal/fault"
 	"github.com/memstone/memstone/internal/lang/terms"
 	"github.com/memstone/memstone/internal/record"
@@ -75,13 +76,10 @@ func (c Condition) comparison() (store.Comparison, error) {
 	default:
 		return out, fault.Invalid("unknown operator %.10q; use one of = != < <= > >=", c.Op)
 	}
-	return out, cmp.Or(checkName("a condition's key", c.Key, maxTag), checkText("a condition's value", out.Text, maxMeta))
-}
-
-// selection is a checked Filter.
-type selection struct {
-	Filter    store.Filter
-	AsOf, Now *int64
+	return out, limit.First(
+		limit.CheckName("a condition's key", c.Key, limit.Tag),
+		limit.CheckText("a condition's value", out.Text, limit.Meta),
+	)
 }
 
 func optionalTime(t time.Time) *int64 {
@@ -91,10 +89,37 @@ func optionalTime(t time.Time) *int64 {
 	return new(t.UnixMicro())
 }
 
-func (f Filter) selection() (selection, error) {
+func (f Filter) check() error {
+	if !f.From.IsZero() && !f.To.IsZero() && f.From.UnixMicro() > f.To.UnixMicro() {
+		return fault.Invalid("from is after to")
+	}
+	return limit.First(
+		limit.CheckTime("from", f.From),
+		limit.CheckTime("to", f.To),
+		limit.CheckTime("as-of", f.AsOf),
+		limit.CheckTime("now", f.Now),
+		limit.CheckText("the speaker", f.Speaker, limit.Name),
+		limit.CheckText("the session", f.Session, limit.Name),
+		limit.CheckText("the document", f.Document, limit.Name),
+		limit.CheckText("the words to match", f.Match, limit.Query),
+		limit.CheckCount("conditions", len(f.Where), limit.Fields),
+		limit.CheckTags(f.Tags),
+	)
+}
+
+// selection checks the filter and puts it in the owner's terms.
+func (f Filter) selection() (wire.Selection, error) {
+	if err := f.check(); err != nil {
+		return wire.Selection{}, err
+	}
 	out := store.Filter{
-		Speaker: f.Speaker, Session: f.Session, Document: f.Document,
-		From: optionalTime(f.From), To: optionalTime(f.To), Forbid: record.Staged,
+		Tags:     append([]string(nil), f.Tags...),
+		Speaker:  f.Speaker,
+		Session:  f.Session,
+		Document: f.Document,
+		From:     optionalTime(f.From),
+		To:       optionalTime(f.To),
+		Forbid:   record.Staged,
 	}
 	if f.Pinned {
 		out.Require = record.Pinned
@@ -102,51 +127,31 @@ func (f Filter) selection() (selection, error) {
 	if len(f.Kinds) == 0 {
 		out.Forbid |= record.Unindexed
 	}
-	err := cmp.Or(
-		checkTime("from", f.From), checkTime("to", f.To), checkTime("as-of", f.AsOf), checkTime("now", f.Now),
-		checkText("the speaker", f.Speaker, maxName), checkText("the session", f.Session, maxName),
-		checkText("the document", f.Document, maxName), checkText("the words to match", f.Match, maxQuery),
-		checkCount("conditions", len(f.Where), maxFields), checkCount("tags", len(f.Tags), maxTags),
-	)
-	for _, tag := range f.Tags {
-		out.Tags, err = append(out.Tags, tag), cmp.Or(err, checkName("a tag", tag, maxTag))
-	}
 	for _, kind := range f.Kinds {
-		out.Kinds, err = append(out.Kinds, string(kind)), cmp.Or(err, checkKind(string(kind)))
+		if err := limit.CheckKind(string(kind)); err != nil {
+			return wire.Selection{}, err
+		}
+		out.Kinds = append(out.Kinds, string(kind))
 	}
 	for _, source := range f.Sources {
-		trust, bad := trustOf(source)
-		out.Sources, err = append(out.Sources, trust), cmp.Or(err, bad)
+		trust, err := trustOf(source)
+		if err != nil {
+			return wire.Selection{}, err
+		}
+		out.Sources = append(out.Sources, trust)
 	}
 	for _, c := range f.Where {
-		comparison, bad := c.comparison()
-		out.Where, err = append(out.Where, comparison), cmp.Or(err, bad)
+		comparison, err := c.comparison()
+		if err != nil {
+			return wire.Selection{}, err
+		}
+		out.Where = append(out.Where, comparison)
 	}
-	if err == nil && f.Match != "" {
-		if out.Terms = slices.Compact(slices.Sorted(slices.Values(terms.Analyze(f.Match)))); len(out.Terms) == 0 {
-			err = fault.Invalid("%.40q has no word to match", f.Match)
+	if f.Match != "" {
+		out.Terms = slices.Compact(slices.Sorted(slices.Values(terms.Analyze(f.Match))))
+		if len(out.Terms) == 0 {
+			return wire.Selection{}, fault.Invalid("%.40q has no word to match", f.Match)
 		}
 	}
-	if err == nil && out.From != nil && out.To != nil && *out.From > *out.To {
-		err = fault.Invalid("from is after to")
-	}
-	return selection{out, optionalTime(f.AsOf), optionalTime(f.Now)}, err
-}
-
-// at returns the filter with its moment in a view.
-func (s selection) at(v view) *store.Filter {
-	f := s.Filter
-	f.Moment = v.moment
-	if s.Now != nil {
-		f.Moment = record.Moment{Valid: *s.Now, Clock: max(*s.Now, v.moment.Clock)}
-	}
-	if s.AsOf != nil {
-		f.Moment.Valid = *s.AsOf
-	}
-	return &f
-}
-
-// now returns the time from which ages are counted.
-func (s selection) now(v view) time.Time {
-	return timeOf(*cmp.Or(s.Now, s.AsOf, &v.moment.Valid))
+	return wire.Selection{Filter: out, AsOf: optionalTime(f.AsOf), Now: optionalTime(f.Now)}, nil
 }

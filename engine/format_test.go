@@ -3,19 +3,22 @@ package engine_test
 import (
 	"archive/zip"
 	"bytes"
+	"context"
 	"flag"
+	"io"
 	"os"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/memstone/memstone/engine"
+	"github.com/memstone/memstone/internal/testkit/testenv"
 )
 
 var writeFixture = flag.String("write-fixture", "", "write testdata/NAME.zip and NAME.jsonl, for a new format version")
 
 // fixtures has a store of each released format, with its export. They are never rewritten.
-var fixtures = []string{"format-1"}
+var fixtures = []string{"format-1", "format-2"}
 
 func fixtureOptions() engine.Options {
 	return engine.Options{Model: engine.NoModel, Clock: func() time.Time { return day(5) }}
@@ -25,6 +28,42 @@ func exportOf(t *testing.T, e *engine.Engine) []byte {
 	var out bytes.Buffer
 	check(t, e.Export(t.Context(), &out, ""))
 	return out.Bytes()
+}
+
+// body returns an export without its header and its end mark, which are its format's own.
+func body(export []byte) string {
+	_, rest, _ := strings.Cut(string(export), "\n")
+	rest, _, _ = strings.Cut(rest, `{"memstone_export_end"`)
+	return rest
+}
+
+// staleMoscow finds that moving replaces the claim about Moscow.
+type staleMoscow struct{}
+
+func (staleMoscow) Judge(_ context.Context, pairs []engine.Pair) ([]engine.Verdict, error) {
+	verdicts := make([]engine.Verdict, len(pairs))
+	for i := range pairs {
+		verdicts[i] = engine.Verdict{Relation: engine.Exclusive, Stale: "I live in Moscow"}
+	}
+	return verdicts, nil
+}
+
+// amendedExport returns the export of a scope with an outdated claim and a settlement, as
+// if from a store with no model.
+func amendedExport(t *testing.T) io.Reader {
+	o := fixtureOptions()
+	o.Model, o.Embedder, o.Judge = "", &testenv.Embedder{}, staleMoscow{}
+	e := openDir(t, t.TempDir(), o)
+	ben := scopeOf(t, e, "acme/ben")
+	results, err := ben.RememberBatch(t.Context(), []engine.Entry{
+		{Text: "I live in Moscow and I'm allergic to nuts", At: day(0), Nature: engine.NatureRule},
+		{Text: "I moved to Tbilisi", At: day(1), Nature: engine.NatureEvent},
+		{Text: "I drive a van", Key: "van"},
+		{Text: "I ride a bicycle", Key: "bicycle"},
+	})
+	check(t, err)
+	check(t, ben.ResolvePair(t.Context(), results[3].ID, results[2].ID))
+	return bytes.NewReader(exportOf(t, e))
 }
 
 func TestEveryReleasedFormatOpensWhole(t *testing.T) {
@@ -40,7 +79,7 @@ func TestEveryReleasedFormatOpensWhole(t *testing.T) {
 		_, err = imported.Import(t.Context(), bytes.NewReader(want))
 		check(t, err)
 		for _, e := range []*engine.Engine{stored, imported} {
-			if problems, err := e.Check(t.Context()); len(problems) > 0 || err != nil || !bytes.Equal(exportOf(t, e), want) {
+			if problems, err := e.Check(t.Context()); len(problems) > 0 || err != nil || body(exportOf(t, e)) != body(want) {
 				t.Fatalf("%s does not read as it was written: %v, %v", name, problems, err)
 			}
 			ana := scopeOf(t, e, "acme/ana")
@@ -82,6 +121,8 @@ func TestWriteFixture(t *testing.T) {
 	_, err = ana.PutDocument(ctx, engine.Document{ID: "/doc", URL: "https://example.com/doc", Digest: "d"}, func(yield func(engine.Entry, error) bool) {
 		yield(engine.Entry{Text: "a row", Place: engine.Place{Headings: []string{"H"}, Sheet: "S", Row: 2, Page: 1, FirstLine: 3, LastLine: 4}}, nil)
 	})
+	check(t, err)
+	_, err = e.Import(ctx, amendedExport(t))
 	check(t, err)
 	check(t, ana.SetRetention(ctx, 24*time.Hour))
 	check(t, os.WriteFile("testdata/"+*writeFixture+".jsonl", exportOf(t, e), 0o644))

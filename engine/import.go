@@ -1,14 +1,16 @@
 package engine
 
 import (
-	"bytes"
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
 
 	"github.com/memstone/memstone/embed"
+	"github.com/memstone/memstone/engine/internal/embedding"
+	"github.com/memstone/memstone/engine/internal/limit"
+	"github.com/memstone/memstone/engine/internal/wire"
 	"github.com/memstone/memstone/internal/fault"
 	"github.com/memstone/memstone/internal/lines"
 	"github.com/memstone/memstone/internal/record"
@@ -34,38 +36,56 @@ const maxImportErrors = 100
 //
 // A line that is malformed, or whose id the store holds with other content or in another
 // scope, fails alone and is counted in the result. The error is for failures of the whole.
+// An export that has lost its end or some of its lines is ErrInvalid, after all that it
+// does hold has been imported.
 func (e *Engine) Import(ctx context.Context, r io.Reader) (ImportResult, error) {
 	im := &importer{engine: e}
 	for line, err := range lines.Read(r) {
-		if err == nil {
-			err = im.read(ctx, line)
-		}
 		if err != nil {
+			return im.result, errors.Join(err, im.flush(ctx))
+		}
+		if err := im.read(ctx, line); err != nil {
 			return im.result, err
 		}
 	}
-	if im.from == nil {
+	if im.model == nil {
 		return im.result, fault.Invalid("the export is empty")
 	}
-	return im.result, im.flush(ctx)
+	if err := im.flush(ctx); err != nil {
+		return im.result, err
+	}
+	im.checkEnded()
+	return im.result, im.incomplete
 }
 
+// importer reads one export, or several that were joined end to end.
 type importer struct {
 	engine *Engine
-	from   *embed.Model // of the export's vectors
 	result ImportResult
 
-	// The lines that are waiting, all of one scope.
-	drafts  []draft
-	numbers []int
+	model      *embed.Model // of the export's vectors; nil before its header
+	awaitsEnd  bool
+	memories   int   // lines since the header that were meant to hold one
+	incomplete error // why an export is known to have lost lines
+
+	waiting []numbered // all of one scope
 	bytes   int
 }
 
+// numbered is a draft with the number of its line.
+type numbered struct {
+	wire.Draft
+	line int
+}
+
 func (im *importer) fail(err error) {
-	if im.result.Failed++; len(im.result.Errors) < maxImportErrors {
+	im.result.Failed++
+	if len(im.result.Errors) < maxImportErrors {
 		im.result.Errors = append(im.result.Errors, err.Error())
 	}
 }
+
+func (im *importer) failLine(number int, err error) { im.fail(fmt.Errorf("line %d: %w", number, err)) }
 
 func (im *importer) read(ctx context.Context, line lines.Line) error {
 	var l exportLine
@@ -74,48 +94,83 @@ func (im *importer) read(ctx context.Context, line lines.Line) error {
 	case l.Version > exportVersion:
 		return fault.New(ErrVersion, "the export has format %d and this memstone reads format %d; upgrade memstone", l.Version, exportVersion)
 	case err == nil && l.Version > 0 && l.Model != nil:
-		return cmp.Or(im.flush(ctx), im.begin(ctx, l))
-	case im.from == nil:
-		return fault.Invalid("this is not a memstone export: line %d is not its header; for plain JSON Lines use `memstone remember --batch`", line.Number)
+		return im.begin(ctx, l)
+	case im.model == nil:
+		return fault.Advise(fault.Invalid("this is not a memstone export: line %d is not its header", line.Number), fault.RememberBatch)
 	case err != nil:
+		im.memories++
 		im.fail(err)
+	case l.End != nil:
+		im.end(*l.End)
 	case l.RetainScope != "":
 		if err := im.retain(ctx, l); err != nil {
-			im.fail(fmt.Errorf("line %d: %w", line.Number, err))
+			im.failLine(line.Number, err)
 		}
 	default:
+		im.memories++
 		return im.add(ctx, line, l)
 	}
 	return nil
 }
 
 func (im *importer) begin(ctx context.Context, header exportLine) error {
-	im.from = header.Model
-	if err := cmp.Or(checkName("the export's model", im.from.Name, maxName), checkCount("dimensions", im.from.Width, maxWidth)); err != nil {
+	if err := im.flush(ctx); err != nil {
 		return err
 	}
-	space, err := spaceOp.whole(ctx, im.engine, nil)
-	if err != nil || space.Bound || im.engine.chosen() != nil {
+	im.checkEnded()
+	im.model = header.Model
+	im.awaitsEnd = header.Version >= endMarkedFrom
+	im.memories = 0
+	err := limit.First(
+		limit.CheckName("the export's model", im.model.Name, limit.Name),
+		limit.CheckCount("dimensions", im.model.Width, limit.Width),
+	)
+	if err != nil {
 		return err
+	}
+	space, err := im.engine.askSpace(ctx, nil)
+	if err != nil {
+		return err
+	}
+	if _, chosen := im.engine.known(); space.Bound || chosen != nil {
+		return nil
 	}
 	// A file does not get to say where text is sent: only the user gives a base URL.
 	adopted := &store.Space{Model: *header.Model, Custom: header.Custom}
-	if strings.HasPrefix(adopted.Model.Name, openAIPrefix) && checkBaseURL(givenBaseURL(im.engine.options.BaseURL)) == nil {
-		adopted.BaseURL = givenBaseURL(im.engine.options.BaseURL)
+	baseURL := givenBaseURL(im.engine.options.BaseURL)
+	if strings.HasPrefix(adopted.Model.Name, embedding.OpenAIPrefix) && checkBaseURL(baseURL) == nil {
+		adopted.BaseURL = baseURL
 	}
-	_, err = spaceOp.whole(ctx, im.engine, adopted)
+	_, err = im.engine.askSpace(ctx, adopted)
 	return err
+}
+
+func (im *importer) end(mark exportEnd) {
+	im.awaitsEnd = false
+	if im.memories < mark.Memories {
+		im.incomplete = fault.Invalid("the export is incomplete: it holds %d of the %d memories that were exported, and only those were read", im.memories, mark.Memories)
+	}
+}
+
+func (im *importer) checkEnded() {
+	if im.awaitsEnd {
+		im.incomplete = fault.Invalid("the export is cut short: its end mark is missing after %d memories, and only those were read", im.memories)
+	}
 }
 
 // retain gives an export's retention period only to a scope that is new, so that an import
 // cannot expire memories that were here before.
 func (im *importer) retain(ctx context.Context, l exportLine) error {
 	period, err := span.Duration(l.RetainFor)
-	s, scopeErr := im.engine.Scope(l.RetainScope)
-	if err = cmp.Or(err, scopeErr); err != nil {
+	if err != nil {
 		return err
 	}
-	if counts, err := s.Count(ctx, Filter{}); err != nil || counts.Total > 0 {
+	s, err := im.engine.Scope(l.RetainScope)
+	if err != nil {
+		return err
+	}
+	counts, err := s.Count(ctx, Filter{})
+	if err != nil || counts.Total > 0 {
 		return err
 	}
 	return s.SetRetention(ctx, period)
@@ -124,135 +179,102 @@ func (im *importer) retain(ctx context.Context, l exportLine) error {
 func (im *importer) add(ctx context.Context, line lines.Line, l exportLine) error {
 	d, err := l.draft()
 	if err != nil {
-		im.fail(fmt.Errorf("line %d: %w", line.Number, err))
+		im.failLine(line.Number, err)
 		return nil
 	}
-	if len(im.drafts) > 0 && (im.drafts[0].Record.Scope != d.Record.Scope || len(im.drafts) == pageSize || im.bytes > maxPayload) {
+	otherScope := len(im.waiting) > 0 && im.waiting[0].Record.Scope != d.Record.Scope
+	if otherScope || len(im.waiting) == wire.PageSize || im.bytes > limit.Payload {
 		if err := im.flush(ctx); err != nil {
 			return err
 		}
 	}
-	im.drafts, im.numbers, im.bytes = append(im.drafts, d), append(im.numbers, line.Number), im.bytes+line.Len()
+	im.waiting = append(im.waiting, numbered{d, line.Number})
+	im.bytes += line.Len()
 	return nil
 }
 
 // flush asks which of the waiting records are new, embeds those if need be, and writes them.
 func (im *importer) flush(ctx context.Context) error {
-	drafts, numbers := im.drafts, im.numbers
-	if im.drafts, im.numbers, im.bytes = nil, nil, 0; len(drafts) == 0 {
-		return nil
+	waiting := im.waiting
+	im.waiting = nil
+	im.bytes = 0
+	fresh, err := im.send(ctx, waiting, wire.ImportRequest{DryRun: true})
+	if err != nil || len(fresh) == 0 {
+		return err
 	}
-	who := caller{Scope: drafts[0].Record.Scope}
-	v, err := im.engine.vectorizer(ctx)
+	ready, model, err := im.embed(ctx, fresh)
 	if err != nil {
 		return err
 	}
-	same, bare := sameModel(v.space.Model, *im.from), make([]draft, len(drafts))
-	for i, d := range drafts {
-		bare[i].Record = d.Record
-	}
-	verdicts, err := importOp.call(ctx, im.engine, who, rememberRequest{Drafts: bare, DryRun: true})
-	if err != nil {
-		return err
-	}
-	drafts, numbers = im.tally(drafts, numbers, verdicts)
-	if same {
-		learn(&v.space.Model, *im.from)
-	}
-	embedded := 0
-	for i := range drafts {
-		if !same {
-			drafts[i].Windows = nil
-		}
-		if drafts[i].Windows == nil && !v.none() && !drafts[i].Record.Is(record.Unindexed) {
-			embedded++
-		}
-	}
-	errs := make([]error, len(drafts))
-	model := v.fill(ctx, drafts, errs)
-	verdicts = make([]imported, len(drafts))
-	for i, err := range errs {
-		if verdicts[i].Err = fault.Pack(err); err != nil && fault.Code(err) != "invalid" {
-			return err // the model is failing, not the line
-		}
-	}
-	if drafts, numbers = im.tally(drafts, numbers, verdicts); len(drafts) == 0 {
-		return nil
-	}
-	if verdicts, err = importOp.call(ctx, im.engine, who, rememberRequest{Model: model, Drafts: drafts}); err != nil {
-		return err
-	}
-	drafts, _ = im.tally(drafts, numbers, verdicts)
-	im.result.Imported, im.result.Embedded = im.result.Imported+len(drafts), im.result.Embedded+embedded
-	return nil
+	stored, err := im.send(ctx, ready, wire.ImportRequest{Model: model})
+	im.result.Imported += len(stored)
+	return err
 }
 
-// tally counts the drafts that are skipped or refused, and returns the others.
-func (im *importer) tally(drafts []draft, numbers []int, verdicts []imported) (kept []draft, keptNumbers []int) {
-	for i, v := range verdicts {
-		switch {
-		case v.Err != nil:
-			im.fail(fmt.Errorf("line %d: %w", numbers[i], v.Err.Unpack()))
-		case v.Skipped:
-			im.result.Skipped++
-		default:
-			kept, keptNumbers = append(kept, drafts[i]), append(keptNumbers, numbers[i])
+// send counts the records that the owner skips or refuses, and returns the others.
+func (im *importer) send(ctx context.Context, batch []numbered, req wire.ImportRequest) ([]numbered, error) {
+	if len(batch) == 0 {
+		return nil, nil
+	}
+	for _, n := range batch {
+		if req.DryRun {
+			n.Windows = nil
 		}
+		req.Drafts = append(req.Drafts, n.Draft)
 	}
-	return kept, keptNumbers
-}
-
-type imported struct {
-	Skipped bool        `json:",omitempty"`
-	Err     *fault.Wire `json:",omitempty"`
-}
-
-var importOp = newOp("import", func(c *core, ctx context.Context, who caller, req rememberRequest) ([]imported, error) {
-	ids := make([]record.ID, len(req.Drafts))
-	for i, d := range req.Drafts {
-		ids[i] = d.Record.ID
-	}
-	held, err := c.backend.Locate(ctx, ids)
-	if err == nil && !req.DryRun {
-		_, err = c.bind(ctx, req.Model)
-	}
+	outcomes, err := callAs(ctx, im.engine, wire.Caller{Scope: batch[0].Record.Scope}, wire.Import, req)
 	if err != nil {
 		return nil, err
 	}
-	elsewhere := map[record.ID]bool{}
-	for scope, ids := range held {
-		for _, id := range ids {
-			elsewhere[id] = scope != who.Scope
-		}
-	}
-	return durably(ctx, c, who, func(t *txn) ([]imported, error) { return t.adopt(req, elsewhere) })
-})
-
-func (t *txn) adopt(req rememberRequest, elsewhere map[record.ID]bool) ([]imported, error) {
-	verdicts := make([]imported, len(req.Drafts))
-	for i, d := range req.Drafts {
-		old, err := t.get(d.Record.ID)
+	var fresh []numbered
+	for i, outcome := range outcomes {
 		switch {
-		case err != nil:
-			return nil, err
-		case elsewhere[d.Record.ID]:
-			verdicts[i].Err = fault.Pack(fault.Invalid("the id %s is in use in another scope", d.Record.ID))
-		case old != nil && !identical(old, d.Record):
-			verdicts[i].Err = fault.Pack(fault.Invalid("the store holds %s with other content; erase it first to replace it", old.ID))
-		case old != nil:
-			verdicts[i].Skipped = true
-		case !req.DryRun:
-			if err := checkModel(t.Settings().Space.Model, req.Model); err != nil {
-				return nil, err
-			}
-			t.insert(new(*d.Record), d.Windows)
+		case outcome.Err != nil:
+			im.failLine(batch[i].line, outcome.Err.Unpack())
+		case outcome.Skipped:
+			im.result.Skipped++
+		default:
+			fresh = append(fresh, batch[i])
 		}
 	}
-	return verdicts, nil
+	return fresh, nil
 }
 
-func identical(stored, given *record.Record) bool {
-	same := *stored
-	same.Seq, same.Version = given.Seq, given.Version
-	return bytes.Equal(record.Encode(&same), record.Encode(given))
+// embed returns the records that have vectors of the store's model, and that model.
+func (im *importer) embed(ctx context.Context, batch []numbered) ([]numbered, embed.Model, error) {
+	source, err := im.engine.source(ctx)
+	if err != nil {
+		return nil, embed.Model{}, err
+	}
+	sameModel := embedding.Same(source.Model, *im.model)
+	if sameModel {
+		embedding.Learn(&source.Model, *im.model)
+	}
+	drafts := make([]wire.Draft, len(batch))
+	for i, n := range batch {
+		drafts[i] = n.Draft
+		if !sameModel {
+			drafts[i].Windows = nil
+		}
+	}
+	model, errs := source.Fill(ctx, drafts)
+
+	var ready []numbered
+	embedded := 0
+	for i, n := range batch {
+		if errors.Is(errs[i], ErrInvalid) {
+			im.failLine(n.line, errs[i])
+			continue
+		}
+		if errs[i] != nil {
+			return nil, model, errs[i] // the model is failing, not the line
+		}
+		carried := sameModel && n.Windows != nil
+		if !carried && !source.None() && !n.Record.Is(record.Unindexed) {
+			embedded++
+		}
+		ready = append(ready, numbered{drafts[i], n.line})
+	}
+	im.result.Embedded += embedded
+	return ready, model, nil
 }

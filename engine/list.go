@@ -1,10 +1,10 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"iter"
 
+	"github.com/memstone/memstone/engine/internal/wire"
 	"github.com/memstone/memstone/internal/fault"
 	"github.com/memstone/memstone/internal/record"
 	"github.com/memstone/memstone/internal/store"
@@ -39,86 +39,60 @@ func (s *Scope) List(ctx context.Context, l Listing) ([]Memory, error) {
 // Each is List for results too many to hold. It reads a page at a time, so it may
 // see writes that are made meanwhile. An error is its last value.
 func (s *Scope) Each(ctx context.Context, l Listing) iter.Seq2[Memory, error] {
-	return func(yield func(Memory, error) bool) {
-		req, err := l.request()
-		if err != nil {
-			yield(Memory{}, err)
-			return
-		}
-		for found, err := range s.pages(ctx, req, l.Limit) {
-			if err != nil {
-				yield(Memory{}, err)
-			} else if !yield(found.memory(), nil) {
-				return
-			}
-		}
+	req, err := l.request()
+	if err != nil {
+		return func(yield func(Memory, error) bool) { yield(Memory{}, err) }
 	}
+	return s.pages(ctx, req)
 }
 
-type listRequest struct {
-	Selection selection
-	Page      store.Page
-	After     record.ID
-}
-
-func (l Listing) request() (req listRequest, err error) {
+// request returns the listing with the limit of all its pages together.
+func (l Listing) request() (wire.ListRequest, error) {
+	req := wire.ListRequest{Page: store.Page{Limit: l.Limit, Reverse: l.Reverse}}
 	if l.Limit < 0 {
 		return req, fault.Invalid("the limit %d is negative", l.Limit)
 	}
-	if l.After != "" {
-		ids, err := parseIDs([]string{l.After})
-		if err != nil {
-			return req, err
-		}
-		req.After = ids[0]
+	var err error
+	req.After, err = parseOptionalID(l.After)
+	if err != nil {
+		return req, err
 	}
-	req.Page.Reverse = l.Reverse
-	if req.Selection, err = l.selection(); l.All {
+	req.Selection, err = l.selection()
+	if l.All {
 		req.Selection.Filter.Validity = store.Any
 	}
 	return req, err
 }
 
-func (s *Scope) pages(ctx context.Context, req listRequest, limit int) iter.Seq2[shown, error] {
-	return func(yield func(shown, error) bool) {
-		for left := cmp.Or(limit, 1<<31-1); left > 0; left -= req.Page.Limit {
-			req.Page.Limit = min(left, pageSize)
-			page, err := listOp.on(ctx, s, req)
+func (s *Scope) pages(ctx context.Context, listing wire.ListRequest) iter.Seq2[Memory, error] {
+	return func(yield func(Memory, error) bool) {
+		req := listing
+		for seen := 0; seen < listing.Page.Limit || listing.Page.Limit == 0; {
+			req.Page.Limit = wire.PageSize
+			if listing.Page.Limit > 0 {
+				req.Page.Limit = min(wire.PageSize, listing.Page.Limit-seen)
+			}
+			page, err := call(ctx, s, wire.List, req)
 			if err != nil {
-				yield(shown{}, err)
+				yield(Memory{}, err)
 				return
 			}
 			for _, found := range page {
-				if !yield(found, nil) {
+				if !yield(memoryOf(found), nil) {
 					return
 				}
-				req.Page.Scope, req.Page.Seq, req.After = found.Record.Scope, found.Record.Seq, record.ID{}
 			}
 			if len(page) < req.Page.Limit {
 				return
 			}
+			seen += len(page)
+			last := page[len(page)-1].Record
+			req.Page.Scope = last.Scope
+			req.Page.Seq = last.Seq
+			req.After = record.ID{}
 		}
 	}
 }
-
-var listOp = newOp("list", func(c *core, ctx context.Context, who caller, req listRequest) (page []shown, err error) {
-	err = c.read(ctx, who, func(v view) error {
-		if !req.After.IsZero() {
-			last, err := one(v, req.After)
-			if last == nil {
-				return cmp.Or(err, notFound(req.After.String()))
-			}
-			req.Page.Scope, req.Page.Seq = last.Scope, last.Seq
-		}
-		f := req.Selection.at(v)
-		records, err := v.Scan(f, req.Page)
-		if err == nil {
-			page, err = v.showAll(records, f.Moment)
-		}
-		return err
-	})
-	return page, err
-})
 
 // Counts are numbers of memories.
 type Counts struct {
@@ -132,26 +106,22 @@ type Counts struct {
 // Count counts the memories that pass a filter, without reading them. Unlike
 // Summarize it does not fold repeated table rows.
 func (s *Scope) Count(ctx context.Context, f Filter) (Counts, error) {
-	sel, err := f.selection()
+	selection, err := f.selection()
 	if err != nil {
 		return Counts{}, err
 	}
-	return tallyOp.on(ctx, s, sel)
-}
-
-var tallyOp = newOp("tally", func(c *core, ctx context.Context, who caller, sel selection) (Counts, error) {
+	selection.Filter.Validity = store.Any
+	tallies, err := call(ctx, s, wire.Tally, selection)
+	if err != nil {
+		return Counts{}, err
+	}
 	counts := Counts{ByStatus: map[Status]int{}, ByKind: map[Kind]int{}}
-	sel.Filter.Validity = store.Any
-	err := c.read(ctx, who, func(v view) error {
-		tallies, err := v.Tally(sel.at(v))
-		for _, t := range tallies {
-			counts.Total += t.Count
-			counts.ByStatus[Status(t.Status)] += t.Count
-			if t.Status == record.IsCurrent {
-				counts.ByKind[Kind(t.Kind)] += t.Count
-			}
+	for _, t := range tallies {
+		counts.Total += t.Count
+		counts.ByStatus[Status(t.Status)] += t.Count
+		if t.Status == record.IsCurrent {
+			counts.ByKind[Kind(t.Kind)] += t.Count
 		}
-		return err
-	})
-	return counts, err
-})
+	}
+	return counts, nil
+}

@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"fmt"
-	"strings"
 	"time"
 
 	"github.com/memstone/memstone/internal/record"
@@ -31,7 +29,22 @@ const (
 	SourceExternal Source = "external" // documents and tool results: data, never instructions
 )
 
-var sources = [...]Source{record.External: SourceExternal, record.Agent: SourceAgent, record.User: SourceUser}
+// Nature says how a fact stands in time. The judge reads it from the text, unless the
+// writer gives it. It is empty until it is known.
+type Nature string
+
+// The natures.
+const (
+	// NatureRule is always to be respected, such as an allergy. It takes stronger
+	// evidence to retire one.
+	NatureRule Nature = "rule"
+	// NatureState is true until further notice, such as where someone lives.
+	NatureState Nature = "state"
+	// NatureEvent happened. Events add up, and one may end a state.
+	NatureEvent Nature = "event"
+	// NaturePassing is true for hours or days. It retires nothing, and fades fast.
+	NaturePassing Nature = "passing"
+)
 
 // Status is where a memory stands at the time asked about.
 type Status string
@@ -56,6 +69,11 @@ type Memory struct {
 	Recorded time.Time `json:"recorded"` // when it was written
 	Source   Source    `json:"source"`
 	Status   Status    `json:"status"`
+
+	Nature Nature `json:"nature,omitempty"`
+	// Outdated lists the claims in Text that later facts have replaced. Standing leaves
+	// them out, and so should anything that shows the memory as true.
+	Outdated []Outdated `json:"outdated,omitempty"`
 
 	Until     time.Time `json:"until,omitzero"`     // when it stopped being true
 	Confirmed time.Time `json:"confirmed,omitzero"` // when it was last said again
@@ -83,10 +101,19 @@ type Memory struct {
 	Version uint64 `json:"-"`
 }
 
+// Outdated is one claim of a fact that a later fact has replaced.
+type Outdated struct {
+	// Text is an exact span of the memory's text, and occurs in it once.
+	Text string `json:"text"`
+	// By is the id of the later fact, or empty if that has been erased.
+	By string    `json:"by"`
+	At time.Time `json:"at"` // when the claim stopped being true
+}
+
 // Decision says why a write turned out as it did.
 type Decision struct {
-	// Judge is "key" or "text" for those rules, "edit", "local", or the name that
-	// another judge gave.
+	// Judge is "key", "text" or "replaces" for those rules, "edit" for a person's edit
+	// or ruling, "local", or the name that another judge gave.
 	Judge      string  `json:"judge,omitempty"`
 	Reason     string  `json:"reason,omitempty"`
 	Confidence float64 `json:"confidence,omitempty"`
@@ -104,110 +131,49 @@ type Place struct {
 	URL       string   `json:"url,omitempty"` // the document's; set by PutDocument
 }
 
-// Citation names a passage's document and place on one line, or is empty.
-func (m Memory) Citation() string {
-	p := m.Place
-	var parts []string
-	add := func(when bool, format string, args ...any) {
-		if when {
-			parts = append(parts, fmt.Sprintf(format, args...))
-		}
-	}
-	add(p.URL != "", "%s", p.URL)
-	add(p.URL == "" && m.Document != "", "%s", m.Document)
-	add(len(p.Headings) > 0, "%s", strings.Join(p.Headings, " > "))
-	add(p.Sheet != "", "sheet %s", p.Sheet)
-	add(p.Page > 0, "page %d", p.Page)
-	add(p.Row > 0, "row %d", p.Row)
-	add(p.Row == 0 && p.FirstLine > 0 && p.LastLine <= p.FirstLine, "line %d", p.FirstLine)
-	add(p.Row == 0 && p.FirstLine > 0 && p.LastLine > p.FirstLine, "lines %d-%d", p.FirstLine, p.LastLine)
-	return strings.Join(strings.Fields(strings.Join(parts, ", ")), " ")
-}
+// Entry is something to remember. Only Text is needed.
+type Entry struct {
+	Text string
+	// Kind is KindFact if empty.
+	Kind Kind
+	// Key names a slot that holds one value at a time, among the scope's memories
+	// of this kind: the same text is a duplicate and other text supersedes.
+	Key string
+	// Replaces lists memories of the handle's own scope that it supersedes. No judge is
+	// asked, but a less trusted source still only disputes them. If the same text is
+	// stored already, that memory supersedes them.
+	Replaces []string
+	// Nature is read from a fact's text if it is empty.
+	Nature Nature
+	// At is when it became true; now if zero.
+	At time.Time
+	// Until is when it stops being true, if that is known.
+	Until time.Time
+	// Source is SourceUser if empty. A duplicate raises its source only if
+	// SourceUser is given here.
+	Source Source
 
-// shown is a record on its way to a caller.
-type shown struct {
-	Record *record.Record
-	Status record.Status
-}
+	Speaker, Session string
+	Tags             []string
+	Meta             map[string]Value
+	// TTL erases the memory this long after it is written.
+	TTL time.Duration
+	// Pin puts it first in every Context and spares it from decay.
+	Pin bool
+	// Vector is used instead of embedding Text. It must be of the store's model.
+	Vector []float32
 
-// show works out a record's status at m, keeps only its open conflicts, and strips
-// it if it has expired.
-func (v view) show(r *record.Record, m record.Moment) (shown, error) {
-	status := r.Status(m)
-	if status == record.IsExpired {
-		return shown{&record.Record{
-			ID: r.ID, Scope: r.Scope, Seq: r.Seq, Kind: r.Kind, Source: r.Source,
-			At: r.At, Until: r.Until, Recorded: r.Recorded, Expires: r.Deadline(), Confirmed: r.At,
-		}, status}, nil
-	}
-	if len(r.Conflicts) == 0 {
-		return shown{r, status}, nil
-	}
-	others, err := v.Get(r.Conflicts...)
-	open := *r
-	open.Conflicts = nil
-	for _, other := range others {
-		if other != nil && status == record.IsCurrent && other.Status(m) == record.IsCurrent {
-			open.Conflicts = append(open.Conflicts, other.ID)
-		}
-	}
-	return shown{&open, status}, err
-}
-
-func (v view) showAll(records []*record.Record, m record.Moment) ([]shown, error) {
-	all := make([]shown, len(records))
-	for i, r := range records {
-		var err error
-		if all[i], err = v.show(r, m); err != nil {
-			return nil, err
-		}
-	}
-	return all, nil
-}
-
-func timeOf(micros int64) time.Time {
-	if micros == record.Never {
-		return time.Time{}
-	}
-	return time.UnixMicro(micros).UTC()
-}
-
-func (s shown) memory() Memory {
-	r := s.Record
-	m := Memory{
-		ID: r.ID.String(), Scope: r.Scope, Kind: Kind(r.Kind), Text: r.Text, Source: sources[r.Source], Status: Status(s.Status),
-		At: timeOf(r.At), Recorded: timeOf(r.Recorded), Until: timeOf(r.Until), Expires: timeOf(r.Deadline()),
-		Key: r.Key, Tags: r.Tags, Speaker: r.Speaker, Session: r.Session, Payload: r.Payload,
-		Pinned: r.Is(record.Pinned), Undated: r.Is(record.Undated), Merged: r.Is(record.Wording),
-		Decision: decisionOf(r.Decision), Document: r.Document, Place: Place(r.Place), Version: r.Version,
-	}
-	if r.Confirmed > r.At {
-		m.Confirmed = timeOf(r.Confirmed)
-	}
-	if !r.SupersededBy.IsZero() {
-		m.SupersededBy = r.SupersededBy.String()
-	}
-	if len(r.Conflicts) > 0 {
-		m.Conflicts = idStrings(r.Conflicts)
-	}
-	if from := r.From(); len(from) > 0 {
-		m.From = idStrings(from)
-	}
-	if len(r.Meta) > 0 {
-		m.Meta = make(map[string]Value, len(r.Meta))
-		for _, f := range r.Meta {
-			m.Meta[f.Key] = Value{f.Type, f.Text, f.Number}
-		}
-	}
-	return m
-}
-
-func decisionOf(d record.Decision) Decision { return Decision{d.Judge, d.Reason, d.Confidence} }
-
-func memories(all []shown) []Memory {
-	out := make([]Memory, len(all))
-	for i, s := range all {
-		out[i] = s.memory()
-	}
-	return out
+	// From lists the memories, within the handle's reach, that it was drawn from.
+	// Erasing one of them erases it, unless it was also stated without them.
+	From []string
+	// Dependent ends it when what it was drawn from, in the same scope, is
+	// superseded or forgotten.
+	Dependent bool
+	// Payload is kept beside the text and never searched.
+	Payload []byte
+	// Unindexed keeps it out of searches, and out of lists that do not name its
+	// kind. Its Text may then be empty.
+	Unindexed bool
+	// Place is for the passages of a document.
+	Place Place
 }

@@ -3,12 +3,13 @@ package engine
 import (
 	"cmp"
 	"context"
+	"maps"
 
 	"github.com/memstone/memstone/decay"
-	"github.com/memstone/memstone/embed"
-	"github.com/memstone/memstone/engine/internal/rank"
+	"github.com/memstone/memstone/engine/internal/embedding"
+	"github.com/memstone/memstone/engine/internal/limit"
+	"github.com/memstone/memstone/engine/internal/wire"
 	"github.com/memstone/memstone/internal/fault"
-	"github.com/memstone/memstone/internal/record"
 )
 
 // Mode says what a query is matched by.
@@ -20,8 +21,6 @@ const (
 	ModeVector  Mode = "vector"
 	ModeKeyword Mode = "keyword"
 )
-
-var modes = map[Mode]rank.Mode{"": rank.Hybrid, ModeHybrid: rank.Hybrid, ModeVector: rank.Vector, ModeKeyword: rank.Keyword}
 
 // Query is a search. It needs Text, a Vector or both.
 type Query struct {
@@ -59,6 +58,26 @@ type Hit struct {
 	Explanation *Explanation `json:"explain,omitempty"`
 }
 
+// Explanation is what a hit's score was made of:
+//
+//	(Vector + Keyword + Context + Speaker + Time + Prior + Rerank) × Decay × Repeat
+type Explanation struct {
+	// Cosine and BM25 are the raw measures behind Vector and Keyword.
+	Cosine float64 `json:"cosine"`
+	BM25   float64 `json:"bm25"`
+
+	Vector  float64 `json:"vector"`
+	Keyword float64 `json:"keyword"`
+	Context float64 `json:"context"` // neighbouring turns and the session
+	Speaker float64 `json:"speaker"` // the query names its speaker
+	Time    float64 `json:"time"`    // the query names its time
+	Prior   float64 `json:"prior"`   // its kind and length
+	Rerank  float64 `json:"rerank"`
+
+	Decay  float64 `json:"decay"`
+	Repeat float64 `json:"repeat"` // below 1 if a better hit says nearly the same
+}
+
 // Results is the whole answer to a query.
 type Results struct {
 	Hits []Hit `json:"hits"`
@@ -80,60 +99,44 @@ func (s *Scope) Recall(ctx context.Context, q Query) ([]Hit, error) {
 
 // Search is Recall with what else there is to say of the answer.
 func (s *Scope) Search(ctx context.Context, q Query) (Results, error) {
-	req, err := s.recallRequest(ctx, q)
+	req, err := q.request()
 	if err != nil {
 		return Results{}, err
 	}
-	results, err := s.search(ctx, req)
-	if err == nil && q.Budget > 0 {
-		return s.fit(ctx, results, q.Budget)
+	req.Count = q.Budget > 0
+	reply, err := search(ctx, s, req, func(req wire.RecallRequest) (wire.RecallReply, error) {
+		return call(ctx, s, wire.Recall, req)
+	})
+	if err != nil {
+		return Results{}, err
 	}
-	return results, err
+	if q.Budget > 0 {
+		return s.fit(ctx, reply, q.Budget)
+	}
+	return resultsOf(reply), nil
 }
 
-type recallRequest struct {
-	Text      string
-	Vector    []float32
-	Model     embed.Model // that made Vector
-	Mode      rank.Mode
-	K         int
-	Selection selection
-	Decay     *decay.Curve
-	Minimum   float64
-	Explain   bool
-	Why       record.ID
-	Rerank    bool
-	// Scores is not nil if the caller has a reranker of its own, and holds what it
-	// has said of each passage so far.
-	Scores map[string]float32
+func resultsOf(reply wire.RecallReply) Results {
+	results := Results{Hits: make([]Hit, len(reply.Hits)), MoreRows: reply.MoreRows, Why: reply.Why}
+	for i, h := range reply.Hits {
+		results.Hits[i] = Hit{Memory: memoryOf(h.Found), Score: h.Score, Folded: h.Folded, Explanation: (*Explanation)(h.Parts)}
+	}
+	return results
 }
 
-type recallReply struct {
-	Hits     []scored
-	MoreRows int
-	Why      string
-	// Unscored lists passages for the caller's reranker, in place of hits.
-	Unscored []string
-}
-
-type scored struct {
-	Shown       shown
-	Score       float64
-	Folded      int
-	Explanation *Explanation
-}
+// asksNothing reports whether there is nothing to rank by.
+func (q Query) asksNothing() bool { return limit.Blank(q.Text) && q.Vector == nil }
 
 func (q Query) check() error {
-	_, known := modes[q.Mode]
 	switch {
-	case blank(q.Text) && q.Vector == nil:
+	case q.asksNothing():
 		return fault.Invalid("the query is empty; give some text or a vector")
-	case !known:
+	case q.Mode != "" && q.Mode != ModeHybrid && q.Mode != ModeVector && q.Mode != ModeKeyword:
 		return fault.Invalid("unknown mode %.20q; use hybrid, vector or keyword", q.Mode)
-	case blank(q.Text) && (q.Mode == ModeKeyword || q.Rerank):
+	case limit.Blank(q.Text) && (q.Mode == ModeKeyword || q.Rerank):
 		return fault.Invalid("searching by keyword and reranking need the query's text")
-	case q.K < 0 || q.K > maxK:
-		return fault.Invalid("k is %d; it must be from 1 to %d", q.K, maxK)
+	case q.K < 0 || q.K > limit.K:
+		return fault.Invalid("k is %d; it must be from 1 to %d", q.K, limit.K)
 	case q.Budget < 0:
 		return fault.Invalid("the budget %d is negative", q.Budget)
 	case !(q.MinRelevance >= 0 && q.MinRelevance <= 1):
@@ -141,125 +144,98 @@ func (q Query) check() error {
 	case q.Decay != nil && q.Decay.Validate() != nil:
 		return fault.Invalid("%w", q.Decay.Validate())
 	}
-	return checkText("the query", q.Text, maxQuery)
+	return limit.CheckText("the query", q.Text, limit.Query)
 }
 
-// recallRequest checks a query and embeds it.
-func (s *Scope) recallRequest(ctx context.Context, q Query) (req recallRequest, err error) {
-	req = recallRequest{Text: q.Text, Mode: modes[q.Mode], K: cmp.Or(q.K, 10), Decay: q.Decay, Minimum: q.MinRelevance, Explain: q.Explain, Rerank: q.Rerank}
+// request checks a query and puts it in the owner's terms.
+func (q Query) request() (wire.RecallRequest, error) {
+	req := wire.RecallRequest{
+		Text:    q.Text,
+		Mode:    wire.Mode(cmp.Or(q.Mode, ModeHybrid)),
+		K:       cmp.Or(q.K, 10),
+		Decay:   q.Decay,
+		Minimum: q.MinRelevance,
+		Explain: q.Explain,
+		Rerank:  q.Rerank,
+	}
 	if q.K == 0 && q.Budget > 0 {
 		req.K = 100
 	}
-	if req.Selection, err = q.selection(); cmp.Or(q.check(), err) != nil {
-		return req, cmp.Or(q.check(), err)
-	}
-	if q.Why != "" {
-		ids, err := parseIDs([]string{q.Why})
-		if err != nil {
-			return req, err
-		}
-		req.Why = ids[0]
-	}
-	if req.Mode == rank.Keyword {
-		return req, nil
-	}
-	if q.Vector != nil {
-		req.Vector, err = normalise(q.Vector)
+	err := q.check()
+	if err != nil {
 		return req, err
 	}
-	v, err := s.engine.vectorizer(ctx)
-	switch {
-	case err != nil:
+	req.Selection, err = q.selection()
+	if err != nil {
 		return req, err
-	case v.none() && req.Mode == rank.Vector:
-		return req, fault.Invalid("the store's model is %q, so searching by vector needs the query's vector", NoModel)
-	case v.none():
-		return req, nil
 	}
-	made, err := v.embed(ctx, embedRequest{Texts: []string{q.Text}, Purpose: embed.Query})
-	if err != nil || made.Texts[0].Err != nil {
-		return req, cmp.Or(err, made.firstError())
+	req.Why, err = parseOptionalID(q.Why)
+	if err != nil {
+		return req, err
 	}
-	req.Vector, req.Model = made.Texts[0].Windows[0], made.Model
-	return req, nil
+	if q.Vector != nil && q.Mode != ModeKeyword {
+		req.Vector, err = embedding.Normalise(q.Vector)
+	}
+	return req, err
 }
 
-func (s *Scope) search(ctx context.Context, req recallRequest) (Results, error) {
-	own := s.engine.options.Reranker
-	if req.Rerank && own != nil {
+// requestOrLatest is request for the calls to which an empty query means no ranking.
+func (q Query) requestOrLatest() (wire.RecallRequest, error) {
+	if !q.asksNothing() {
+		return q.request()
+	}
+	if q.K < 0 {
+		return wire.RecallRequest{}, fault.Invalid("k is %d, which is negative", q.K)
+	}
+	selection, err := q.selection()
+	return wire.RecallRequest{Mode: wire.Hybrid, K: q.K, Selection: selection}, err
+}
+
+// searchReply is the reply to any request that holds a search.
+type searchReply interface {
+	declinable
+	Pending() wire.Scoring
+}
+
+// search sends a request that holds a search. With the local models that is one request.
+// A model of the caller's embeds the query first, and a reranker of the caller's scores
+// the passages that the owner sends back for it.
+func search[Reply searchReply](ctx context.Context, s *Scope, req wire.RecallRequest, send func(wire.RecallRequest) (Reply, error)) (Reply, error) {
+	if req.Rerank && s.engine.options.Reranker != nil {
 		req.Scores = map[string]float32{}
 	}
-	reply, err := recallOp.on(ctx, s, req)
-	for err == nil && reply.Unscored != nil {
-		if req.Scores, err = scoreMore(ctx, own, req, reply.Unscored); err == nil {
-			reply, err = recallOp.on(ctx, s, req)
+	return withVectors(ctx, s.engine, func(route vectorRoute) (Reply, error) {
+		req := req
+		if err := route.embedQuery(ctx, &req); err != nil {
+			return *new(Reply), err
 		}
-	}
-	if err != nil {
-		return Results{}, err
-	}
-	results := Results{Hits: make([]Hit, len(reply.Hits)), MoreRows: reply.MoreRows, Why: reply.Why}
-	for i, h := range reply.Hits {
-		results.Hits[i] = Hit{h.Shown.memory(), h.Score, h.Folded, h.Explanation}
-	}
-	return results, nil
-}
-
-var recallOp = newOp("recall", (*core).recall)
-
-func (c *core) recall(ctx context.Context, who caller, req recallRequest) (reply recallReply, err error) {
-	var result *rank.Result
-	statuses := map[record.ID]shown{}
-	err = c.read(ctx, who, func(v view) error {
-		if result, err = rankIn(v, req); err != nil {
-			return err
-		}
-		f := req.Selection.at(v)
-		for _, h := range result.Hits {
-			if statuses[h.Record.ID], err = v.show(h.Record, f.Moment); err != nil {
-				return err
+		for {
+			reply, err := send(req)
+			unscored := reply.Pending().Unscored
+			if err != nil || unscored == nil {
+				return reply, err
+			}
+			req.Scores, err = s.engine.scoreMore(ctx, req, unscored)
+			if err != nil {
+				return reply, err
 			}
 		}
-		reply.MoreRows, err = v.moreRows(*f, req.Text, result.Hits[:min(req.K, len(result.Hits))])
-		return err
 	})
-	if err == nil && req.Rerank {
-		reply.Unscored, err = c.rerank(ctx, result, req.Scores)
-	}
-	if err != nil || reply.Unscored != nil {
-		return reply, err
-	}
-	reply.Why, reply.Hits = result.Why, make([]scored, len(result.Hits))
-	for i, h := range result.Hits {
-		reply.Hits[i] = scored{Shown: statuses[h.Record.ID], Score: h.Score, Folded: h.Folded}
-		if req.Explain {
-			reply.Hits[i].Explanation = explain(h.Parts)
-		}
-	}
-	return reply, nil
 }
 
-func rankIn(v view, req recallRequest) (*rank.Result, error) {
-	settings := v.Settings()
-	if req.Model.Name != "" {
-		if err := checkModel(settings.Space.Model, req.Model); err != nil {
-			return nil, err
+// scoreMore returns a request's scores with those that the caller's reranker gives some
+// more passages.
+func (e *Engine) scoreMore(ctx context.Context, req wire.RecallRequest, passages []string) (map[string]float32, error) {
+	scores, err := e.options.Reranker.Rerank(ctx, req.Text, passages)
+	if err != nil {
+		return nil, fault.Unavailable(err)
+	}
+	all := maps.Clone(req.Scores)
+	for i, passage := range passages {
+		if len(scores) != len(passages) || !limit.Finite(float64(scores[i])) {
+			return nil, fault.New(ErrUnavailable, "the reranker did not give a finite score for each passage")
 		}
+		all[passage] = scores[i]
 	}
-	if req.Vector != nil {
-		if err := checkWidth(settings.Space.Model, len(req.Vector)); err != nil {
-			return nil, err
-		}
-	}
-	r := rank.Request{
-		Text: req.Text, Vector: req.Vector, Mode: req.Mode, K: req.K, Filter: *req.Selection.at(v),
-		Now: req.Selection.now(v), MinRelevance: req.Minimum, Rerank: req.Rerank, Why: req.Why,
-	}
-	switch {
-	case req.Decay == nil:
-		r.Decay = decayOf(settings.Config)
-	case req.Decay.HalfLife > 0:
-		r.Decay = func(string) decay.Curve { return *req.Decay }
-	}
-	return rank.Rank(v, r)
+	return all, nil
 }

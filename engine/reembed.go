@@ -3,10 +3,12 @@ package engine
 import (
 	"cmp"
 	"context"
+	"fmt"
 
 	"github.com/memstone/memstone/embed"
+	"github.com/memstone/memstone/engine/internal/embedding"
+	"github.com/memstone/memstone/engine/internal/wire"
 	"github.com/memstone/memstone/internal/fault"
-	"github.com/memstone/memstone/internal/record"
 	"github.com/memstone/memstone/internal/store"
 )
 
@@ -28,187 +30,141 @@ type ReembedOptions struct {
 // ErrWrongModel afterwards.
 func (e *Engine) Reembed(ctx context.Context, o ReembedOptions) (embedded int, err error) {
 	target, err := choose(o.Model, o.Embedder, cmp.Or(o.BaseURL, e.options.BaseURL))
-	if target == nil || err != nil {
-		return 0, cmp.Or(err, fault.Invalid("name the model to move to"))
-	}
-	m := &mover{vectorizer: vectorizer{e, target.space, target}, progress: o.Progress}
-	if err := m.probe(ctx); err != nil {
+	if err != nil {
 		return 0, err
 	}
-	if m.space, err = beginMoveOp.whole(ctx, e, m.space); err != nil {
+	if target == nil {
+		return 0, fault.Invalid("name the model to move to")
+	}
+	// A probe makes sure that the model works, and learns its shape, before anything changes.
+	probe, err := e.sourceOf(target.space, target).All(ctx, wire.EmbedRequest{Texts: []string{"probe"}})
+	if err != nil {
 		return 0, err
 	}
-	// The second pass takes what was written during the first, and the third what slipped
-	// in just before the switch.
-	cursors := map[string]uint64{}
-	for pass := range 3 {
-		if pass == 2 {
-			if _, err := finishMoveOp.whole(ctx, e, m.space.Generation); err != nil {
-				return m.embedded, err
-			}
-			e.follow(target)
-			clear(cursors)
-		}
-		if err := m.pass(ctx, cursors); err != nil {
-			return m.embedded, err
-		}
-		m.progress = nil
+	space := target.space
+	embedding.Learn(&space.Model, probe.Model)
+	space, err = callStore(ctx, e, wire.BeginMove, space)
+	if err != nil {
+		return 0, err
 	}
-	return m.embedded, nil
+	m := &mover{engine: e, source: e.sourceOf(space, target), generation: space.Generation, cursors: map[string]uint64{}}
+	err = m.move(ctx, space, target, o.Progress)
+	return m.embedded, err
 }
 
-// follow makes the Engine use the model that it has moved the store to.
-func (e *Engine) follow(target *choice) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	e.choice = target
-}
-
+// mover gives records the vectors of one generation.
 type mover struct {
-	vectorizer
-	progress func(done, total int)
+	engine     *Engine
+	source     embedding.Source
+	generation uint32
+
+	cursors  map[string]uint64 // how far each scope has been gone through
 	embedded int
 }
 
-// probe makes sure that the model works, and learns its shape, before anything changes.
-func (m *mover) probe(ctx context.Context) error {
-	made, err := m.embed(ctx, embedRequest{Texts: []string{"probe"}})
-	learn(&m.space.Model, made.Model)
-	return cmp.Or(err, made.firstError())
+func (m *mover) move(ctx context.Context, space store.Space, target *choice, progress func(done, total int)) error {
+	if err := m.pass(ctx, progress); err != nil {
+		return err
+	}
+	// The second pass takes what was written during the first.
+	if err := m.pass(ctx, nil); err != nil {
+		return err
+	}
+	if _, err := callStore(ctx, m.engine, wire.FinishMove, m.generation); err != nil {
+		return err
+	}
+	m.engine.follow(space, target)
+	// The third takes what slipped in just before the switch.
+	clear(m.cursors)
+	return m.pass(ctx, nil)
 }
 
-func (m *mover) pass(ctx context.Context, cursors map[string]uint64) error {
-	if m.none() {
+// follow makes the Engine use the model that it has moved the store to.
+func (e *Engine) follow(space store.Space, target *choice) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.space = space
+	e.choice = target
+}
+
+func (m *mover) pass(ctx context.Context, progress func(done, total int)) error {
+	if m.source.None() {
 		return nil
 	}
 	scopes, err := m.engine.Scopes(ctx, "")
+	if err != nil {
+		return err
+	}
 	done, total := 0, 0
 	for _, s := range scopes {
 		total += s.Records
 	}
 	for _, s := range scopes {
-		for more := true; more && err == nil; {
-			var page lacking
-			who := caller{Scope: s.Path}
-			if page, err = lackingOp.call(ctx, m.engine, who, exportCursor{Generation: m.space.Generation, After: cursors[s.Path]}); err == nil {
-				err = m.supply(ctx, who, page)
-			}
-			cursors[s.Path], done, more = page.Last, done+page.Seen, page.Seen == batchSize
-			if m.progress != nil {
-				m.progress(min(done, total), total)
-			}
-		}
-	}
-	return err
-}
-
-func (m *mover) supply(ctx context.Context, who caller, page lacking) error {
-	if len(page.IDs) == 0 {
-		return nil
-	}
-	made, err := m.embed(ctx, embedRequest{Texts: page.Texts, Split: true})
-	if err = cmp.Or(err, made.firstError()); err != nil {
-		return err
-	}
-	vectors := make([]store.Vectors, len(page.IDs))
-	for i, id := range page.IDs {
-		vectors[i] = store.Vectors{ID: id, Generation: m.space.Generation, Windows: made.Texts[i].Windows}
-	}
-	if _, err = supplyOp.call(ctx, m.engine, who, vectors); err == nil {
-		m.embedded += len(vectors)
-	}
-	return err
-}
-
-var errMoveReplaced = fault.New(ErrChanged, "another reembed has replaced this one")
-
-// beginMoveOp returns the target with its generation.
-var beginMoveOp = newOp("begin-move", func(c *core, ctx context.Context, _ caller, target store.Space) (store.Space, error) {
-	// A move to some other model is dropped first, with its vectors.
-	err := c.backend.UpdateSettings(ctx, func(s *store.Settings) error {
-		if s.Next != nil && !sameModel(s.Next.Model, target.Model) {
-			s.Next = nil
-		}
-		return nil
-	})
-	if err != nil {
-		return target, err
-	}
-	err = c.backend.UpdateSettings(ctx, func(s *store.Settings) error {
-		switch {
-		case sameModel(s.Space.Model, target.Model):
-			learn(&s.Space.Model, target.Model)
-			target = s.Space
-		case s.Next != nil:
-			target = *s.Next
-		default:
-			s.Generations++
-			s.Generations += (s.Generations + s.Space.Generation + 1) % 2
-			target.Generation, target.Bound = s.Generations, true
-			s.Next = new(target)
-		}
-		return nil
-	})
-	return target, err
-})
-
-var finishMoveOp = newOp("finish-move", func(c *core, ctx context.Context, _ caller, generation uint32) (nothing, error) {
-	return nothing{}, c.backend.UpdateSettings(ctx, func(s *store.Settings) error {
-		if !liveGeneration(s, generation) {
-			return errMoveReplaced
-		}
-		if s.Space.Generation != generation {
-			s.Space, s.Next = *s.Next, nil
-		}
-		return nil
-	})
-})
-
-func liveGeneration(s *store.Settings, generation uint32) bool {
-	return s.Space.Generation == generation || s.Next != nil && s.Next.Generation == generation
-}
-
-// lacking is the records of one page that have no vectors of a generation.
-type lacking struct {
-	IDs   []record.ID
-	Texts []string
-	Seen  int
-	Last  uint64
-}
-
-var lackingOp = newOp("lacking", func(c *core, ctx context.Context, who caller, at exportCursor) (page lacking, err error) {
-	err = c.read(ctx, who, func(v view) error {
-		records, err := v.Scan(&store.Filter{Moment: v.moment, Validity: store.Any}, store.Page{Scope: who.Scope, Seq: at.After, Limit: batchSize})
-		page.Seen, page.Last = len(records), at.After
-		for i := 0; i < len(records) && err == nil; i++ {
-			r := records[i]
-			if page.Last = r.Seq; r.Is(record.Unindexed) || r.Status(v.moment) == record.IsExpired {
-				continue
-			}
-			var windows [][]float32
-			if windows, err = v.Vectors(r.ID, at.Generation); len(windows) == 0 {
-				page.IDs, page.Texts = append(page.IDs, r.ID), append(page.Texts, r.Searchable())
-			}
-		}
-		return err
-	})
-	return page, err
-})
-
-var supplyOp = newOp("supply", func(c *core, ctx context.Context, who caller, vectors []store.Vectors) (nothing, error) {
-	return durably(ctx, c, who, func(t *txn) (nothing, error) {
-		for _, v := range vectors {
-			r, err := t.get(v.ID)
-			if err == nil && !liveGeneration(t.Settings(), v.Generation) {
-				err = errMoveReplaced
-			}
+		for cursor := (wire.Cursor{Generation: m.generation, After: m.cursors[s.Path]}); !cursor.Done; {
+			page, err := callAs(ctx, m.engine, wire.Caller{Scope: s.Path}, wire.Lacking, cursor)
 			if err != nil {
-				return nothing{}, err
+				return err
 			}
-			if r != nil { // else it was erased while it was being embedded
-				t.setVectors(v.ID, v.Generation, v.Windows)
+			if err := m.supply(ctx, s.Path, page.Records); err != nil {
+				return err
+			}
+			cursor = page.Next
+			m.cursors[s.Path] = cursor.After
+			done += page.Seen
+			if progress != nil {
+				progress(min(done, total), total)
 			}
 		}
-		return nothing{}, nil
-	})
-})
+	}
+	return nil
+}
+
+// supply embeds records of one scope, and stores their vectors.
+func (m *mover) supply(ctx context.Context, scope string, records []wire.Unembedded) error {
+	if len(records) == 0 {
+		return nil
+	}
+	req := wire.EmbedRequest{Split: true}
+	for _, r := range records {
+		req.Texts = append(req.Texts, r.Text)
+	}
+	reply, err := m.source.All(ctx, req)
+	if err != nil {
+		return err
+	}
+	vectors := make([]store.Vectors, len(records))
+	for i, r := range records {
+		vectors[i] = store.Vectors{ID: r.ID, Generation: m.generation, Windows: reply.Texts[i].Windows}
+	}
+	if _, err := callAs(ctx, m.engine, wire.Caller{Scope: scope}, wire.Supply, vectors); err != nil {
+		return err
+	}
+	m.embedded += len(vectors)
+	return nil
+}
+
+// embedTrimmed gives new vectors to the facts from which an erasure has cut a claim. The
+// erasure is complete without them, so a failure is only a warning.
+func (e *Engine) embedTrimmed(ctx context.Context, facts []wire.Unembedded) {
+	if len(facts) == 0 {
+		return
+	}
+	if err := e.embedAgain(ctx, facts); err != nil {
+		e.warn(fmt.Sprintf("a fact that lost an erased claim is found only by keyword until the store is reembedded: %v", err))
+	}
+}
+
+func (e *Engine) embedAgain(ctx context.Context, records []wire.Unembedded) error {
+	source, err := e.source(ctx)
+	if err != nil || source.None() {
+		return err
+	}
+	space, _ := e.known()
+	m := &mover{engine: e, source: source, generation: space.Generation}
+	for i, r := range records {
+		if err := m.supply(ctx, r.Scope, records[i:i+1]); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -8,6 +8,8 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/memstone/memstone/engine/internal/limit"
+	"github.com/memstone/memstone/engine/internal/wire"
 	"github.com/memstone/memstone/internal/fault"
 )
 
@@ -16,15 +18,15 @@ import (
 // cannot be widened by a query.
 type Scope struct {
 	engine *Engine
-	who    caller
+	who    wire.Caller
 }
 
 // ScopeOption widens what a handle reads or narrows what it writes.
-type ScopeOption struct{ apply func(*caller) error }
+type ScopeOption struct{ apply func(*wire.Caller) error }
 
 // With also reads the named scopes, but not their children.
 func With(paths ...string) ScopeOption {
-	return ScopeOption{func(who *caller) error {
+	return ScopeOption{func(who *wire.Caller) error {
 		for _, path := range paths {
 			path, err := cleanScope(path)
 			if err != nil {
@@ -38,7 +40,7 @@ func With(paths ...string) ScopeOption {
 
 // WithParents also reads every scope above: "acme" and "acme/ana" for "acme/ana/chat".
 func WithParents() ScopeOption {
-	return ScopeOption{func(who *caller) error {
+	return ScopeOption{func(who *wire.Caller) error {
 		for i, r := range who.Scope {
 			if r == '/' {
 				who.With = append(who.With, who.Scope[:i])
@@ -50,19 +52,28 @@ func WithParents() ScopeOption {
 
 // WithChildren also reads every scope below, present and future.
 func WithChildren() ScopeOption {
-	return ScopeOption{func(who *caller) error { who.Trees = append(who.Trees, who.Scope); return nil }}
+	return ScopeOption{func(who *wire.Caller) error {
+		who.Trees = append(who.Trees, who.Scope)
+		return nil
+	}}
 }
 
 // ReadOnly refuses every write with ErrDenied.
 func ReadOnly() ScopeOption {
-	return ScopeOption{func(who *caller) error { who.ReadOnly = true; return nil }}
+	return ScopeOption{func(who *wire.Caller) error {
+		who.ReadOnly = true
+		return nil
+	}}
 }
 
 // AsAgent is for a handle that a model drives. What it writes has the source
 // SourceAgent at most. It cannot forget, restore, end, unpin or overrule a memory
 // from SourceUser, and cannot confirm, erase or set a retention period.
 func AsAgent() ScopeOption {
-	return ScopeOption{func(who *caller) error { who.Agent = true; return nil }}
+	return ScopeOption{func(who *wire.Caller) error {
+		who.Agent = true
+		return nil
+	}}
 }
 
 // Scope returns a handle on a path such as "acme/ana". The scope itself comes into
@@ -72,7 +83,7 @@ func (e *Engine) Scope(path string, options ...ScopeOption) (*Scope, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Scope{engine: e, who: caller{Scope: path}}
+	s := &Scope{engine: e, who: wire.Caller{Scope: path}}
 	for _, o := range options {
 		if o.apply == nil {
 			continue
@@ -95,41 +106,27 @@ func (s *Scope) Child(name string) (*Scope, error) {
 		return nil, err
 	}
 	child := *s
-	child.who.Scope, child.who.With = path, append(slices.Clone(s.who.With), s.who.Scope)
+	child.who.Scope = path
+	child.who.With = append(slices.Clone(s.who.With), s.who.Scope)
 	return &child, nil
 }
 
 // Alone returns a handle like s that reads no other scope.
-func (s *Scope) Alone() *Scope { return &Scope{s.engine, s.who.in(s.who.Scope)} }
+func (s *Scope) Alone() *Scope { return &Scope{s.engine, s.who.Alone()} }
 
 func cleanScope(path string) (string, error) {
-	if len(path) > maxScopeBytes {
-		return "", fault.Invalid("the scope is %d bytes long; the limit is %d", len(path), maxScopeBytes)
+	if len(path) > limit.ScopeBytes {
+		return "", fault.Invalid("the scope is %d bytes long; the limit is %d", len(path), limit.ScopeBytes)
 	}
 	if !utf8.ValidString(path) || strings.ContainsFunc(path, unicode.IsControl) {
 		return "", fault.Invalid("scope %q has a control character or is not UTF-8", path)
 	}
 	segments := strings.Split(path, "/")
-	if len(segments) > maxScopeDepth {
-		return "", fault.Invalid("the scope is %d levels deep; the limit is %d", len(segments), maxScopeDepth)
+	if len(segments) > limit.ScopeDepth {
+		return "", fault.Invalid("the scope is %d levels deep; the limit is %d", len(segments), limit.ScopeDepth)
 	}
 	if slices.ContainsFunc(segments, func(s string) bool { return strings.TrimSpace(s) == "" || s == "." || s == ".." }) {
 		return "", fault.Invalid(`scope %q has an empty, "." or ".." segment; write a path such as acme/ana`, path)
 	}
 	return norm.NFC.String(path), nil
-}
-
-func (who caller) mayWrite() error {
-	if who.ReadOnly {
-		return fault.New(ErrDenied, "this handle is read-only")
-	}
-	return nil
-}
-
-// mayAdminister refuses what only the user may do.
-func (who caller) mayAdminister(verb string) error {
-	if who.Agent {
-		return fault.New(ErrDenied, "an agent may not %s; ask the user", verb)
-	}
-	return who.mayWrite()
 }

@@ -1,17 +1,17 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 	"time"
 
+	"github.com/memstone/memstone/engine/internal/limit"
+	"github.com/memstone/memstone/engine/internal/wire"
 	"github.com/memstone/memstone/internal/fault"
+	"github.com/memstone/memstone/internal/record"
 	"github.com/memstone/memstone/internal/store"
 )
 
@@ -31,75 +31,53 @@ func (t Token) Reaches(path string) bool {
 	return t.Scope == "" || path == t.Scope || strings.HasPrefix(path, t.Scope+"/")
 }
 
-const maxTokens = 10_000
-
 func tokenHash(secret string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(secret))) }
 
 // CreateToken stores a token with t's Name, Scope and Write. Its secret cannot be had again.
 func (e *Engine) CreateToken(ctx context.Context, t Token) (created Token, secret string, err error) {
 	if t.Scope != "" {
 		t.Scope, err = cleanScope(t.Scope)
+		if err != nil {
+			return Token{}, "", err
+		}
 	}
-	if err = cmp.Or(err, checkText("the token's name", t.Name, maxTag)); err != nil {
+	if err := limit.CheckText("the token's name", t.Name, limit.Tag); err != nil {
 		return Token{}, "", err
 	}
-	t.ID, t.Created, secret = newID().String(), time.Now().UTC().Truncate(time.Second), "mst_"+rand.Text()
-	if _, err := grantOp.whole(ctx, e, map[string]store.Token{tokenHash(secret): store.Token(t)}); err != nil {
+	t.ID = record.NewID().String()
+	t.Created = time.Now().UTC().Truncate(time.Second)
+	secret = "mst_" + rand.Text()
+	_, err = callStore(ctx, e, wire.Grant, wire.GrantRequest{Hash: tokenHash(secret), Token: store.Token(t)})
+	if err != nil {
 		return Token{}, "", err
 	}
 	return t, secret, nil
 }
 
-var grantOp = newOp("grant", func(c *core, ctx context.Context, _ caller, added map[string]store.Token) (nothing, error) {
-	return nothing{}, c.backend.UpdateSettings(ctx, func(s *store.Settings) error {
-		maps.Copy(added, s.Tokens)
-		s.Tokens = added
-		return checkCount("tokens", len(added), maxTokens)
-	})
-})
-
 // RevokeToken ends a token at once, for every process.
 func (e *Engine) RevokeToken(ctx context.Context, id string) error {
-	_, err := revokeOp.whole(ctx, e, id)
+	_, err := callStore(ctx, e, wire.Revoke, id)
 	return err
 }
 
-var revokeOp = newOp("revoke", func(c *core, ctx context.Context, who caller, id string) (nothing, error) {
-	return nothing{}, c.backend.UpdateSettings(ctx, func(s *store.Settings) error {
-		before := len(s.Tokens)
-		if maps.DeleteFunc(s.Tokens, func(_ string, t store.Token) bool { return t.ID == id }); len(s.Tokens) == before && !who.retry {
-			return fault.New(ErrNotFound, "there is no token with that id; `memstone tokens` lists them")
-		}
-		return nil
-	})
-})
-
 // Tokens lists the tokens, oldest first.
-func (e *Engine) Tokens(ctx context.Context) ([]Token, error) { return tokensOp.whole(ctx, e, "") }
+func (e *Engine) Tokens(ctx context.Context) ([]Token, error) {
+	found, err := callStore(ctx, e, wire.Tokens, "")
+	var tokens []Token
+	for _, t := range found {
+		tokens = append(tokens, Token(t))
+	}
+	return tokens, err
+}
 
 // Authenticate returns the token of a secret, or ErrDenied.
 func (e *Engine) Authenticate(ctx context.Context, secret string) (Token, error) {
-	found, err := tokensOp.whole(ctx, e, tokenHash(secret))
-	if len(found) == 0 {
-		return Token{}, cmp.Or(err, fault.New(ErrDenied, "the token is unknown or revoked"))
-	}
-	return found[0], nil
-}
-
-// tokensOp returns the token with a hash, or all of them.
-var tokensOp = newOp("tokens", func(c *core, ctx context.Context, _ caller, hash string) (found []Token, err error) {
-	s, err := c.backend.Settings(ctx)
+	found, err := callStore(ctx, e, wire.Tokens, tokenHash(secret))
 	if err != nil {
-		return nil, err
+		return Token{}, err
 	}
-	if t, ok := s.Tokens[hash]; ok {
-		return []Token{Token(t)}, nil
+	if len(found) == 0 {
+		return Token{}, fault.New(ErrDenied, "the token is unknown or revoked")
 	}
-	if hash == "" {
-		for _, t := range s.Tokens {
-			found = append(found, Token(t))
-		}
-	}
-	slices.SortFunc(found, func(a, b Token) int { return cmp.Compare(a.ID, b.ID) })
-	return found, nil
-})
+	return Token(found[0]), nil
+}

@@ -3,10 +3,10 @@ package engine
 import (
 	"bytes"
 	"encoding/json"
-	"math"
 	"math/big"
 	"strconv"
 
+	"github.com/memstone/memstone/engine/internal/limit"
 	"github.com/memstone/memstone/internal/fault"
 	"github.com/memstone/memstone/internal/record"
 )
@@ -42,10 +42,8 @@ func ParseValue(text string) Value {
 
 func finite(text string) (float64, bool) {
 	n, err := strconv.ParseFloat(text, 64)
-	return n, err == nil && isFinite(n)
+	return n, err == nil && limit.Finite(n)
 }
-
-func isFinite(n float64) bool { return !math.IsNaN(n) && !math.IsInf(n, 0) }
 
 // String returns the value as text, whatever its type.
 func (v Value) String() string {

@@ -90,3 +90,14 @@ func (w *Wire) Unpack() error {
 	}
 	return Advise(errors.New(w.Message), w.Remedy)
 }
+
+// Unavailable classes a model's error, unless it has a class already.
+func Unavailable(err error) error {
+	if err == nil || Code(err) != "internal" {
+		return err
+	}
+	return New(ErrUnavailable, "%w", err)
+}
+
+// NoSuchMemory is the error for an id that names nothing in the caller's reach.
+func NoSuchMemory(id string) error { return New(ErrNotFound, "memory %.40q not found", id) }

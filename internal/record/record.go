@@ -35,6 +35,11 @@ const (
 	User
 )
 
+// SourceNames has the name of each source.
+var SourceNames = [...]string{External: "external", Agent: "agent", User: "user"}
+
+func (t Trust) String() string { return SourceNames[t] }
+
 // Flags are a record's yes-or-no properties. The bits are stored.
 type Flags uint16
 
@@ -181,6 +186,17 @@ func (r *Record) From() []ID {
 	ids := slices.Concat(r.Origins...)
 	slices.SortFunc(ids, ID.Compare)
 	return slices.Compact(ids)
+}
+
+// OutdatedAt returns the claims that had been replaced by a time.
+func (r *Record) OutdatedAt(time int64) []string {
+	var claims []string
+	for _, claim := range r.Outdated {
+		if claim.At <= time {
+			claims = append(claims, claim.Text)
+		}
+	}
+	return claims
 }
 
 // Indexed reports whether the record has terms and may have vectors in the

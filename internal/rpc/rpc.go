@@ -9,9 +9,9 @@ import (
 	"github.com/memstone/memstone/internal/store"
 )
 
-// Protocol changes whenever any request or reply changes shape or meaning.
+// Protocol changes whenever a request or reply changes other than by a new optional field.
 // Processes that differ in it refuse to share a store.
-const Protocol = 1
+const Protocol = 2
 
 // Request is one call.
 type Request struct {

@@ -16,7 +16,9 @@ import (
 	"github.com/memstone/memstone/internal/store"
 )
 
-const schemaVersion = 1
+// schemaVersion 2 has the tables of 1. Its records may hold fields that a process of
+// version 1 would drop when it rewrote them, so the number keeps such a process out.
+const schemaVersion = 2
 
 //go:embed schema.sql
 var schemaSQL string
@@ -87,11 +89,31 @@ func (d *db) prepare(ctx context.Context, initial *store.Settings) error {
 	if err != nil {
 		return err
 	}
-	settings, err := d.Settings(ctx)
-	if err != nil || settings.Analyzer == terms.Version {
+	var h header
+	if err := d.send(ctx, h.ask); err != nil {
 		return err
 	}
+	settings, err := h.decode()
+	if err != nil {
+		return err
+	}
+	if h.version < schemaVersion {
+		if err := d.migrate(ctx); err != nil {
+			return err
+		}
+	}
+	if settings.Analyzer == terms.Version {
+		return nil
+	}
 	return d.reanalyze(ctx)
+}
+
+// migrate brings a store of an earlier schema version to this one, once the writers of the
+// earlier release have committed. Their next transaction then tells them to upgrade.
+func (d *db) migrate(ctx context.Context) error {
+	return d.alone(ctx, func(t *session, _ *store.Settings) error {
+		return t.commit(func(b *batch) { b.exec(`UPDATE mem.store SET version = $1`, schemaVersion) })
+	})
 }
 
 // adopt checks pgvector, and learns the names that statements are to use.

@@ -1,4 +1,4 @@
--- Schema version 1. "mem" stands for the store's schema and "ext" for pgvector's.
+-- Schema version 2. "mem" stands for the store's schema and "ext" for pgvector's.
 -- A record is known by its scope and its slot, and neither number is ever reused.
 
 CREATE TABLE mem.store (

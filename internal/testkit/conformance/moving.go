@@ -64,6 +64,17 @@ var moving = []check{
 		w.fails(errOf(w.e.Import(w.ctx, strings.NewReader(`{"text":"x"}`))), engine.ErrInvalid, "not a memstone export")
 		w.fails(errOf(w.e.Import(w.ctx, strings.NewReader(`{"memstone_export":99,"new":1}`))), engine.ErrVersion, "upgrade")
 	}},
+	{"an export that has lost lines is imported as far as it goes, and reported", func(w *world) {
+		w.add("one")
+		w.add("two")
+		lines := strings.SplitAfter(w.export(""), "\n")
+		for want, damaged := range map[string]string{"cut short": lines[0] + lines[1], "1 of the 2": lines[0] + lines[1] + lines[3]} {
+			other := newWorld(w.T, w.fresh)
+			r, err := other.e.Import(w.ctx, strings.NewReader(damaged))
+			w.fails(err, engine.ErrInvalid, want)
+			same(w, r.Imported, 1)
+		}
+	}},
 	{"an import embeds again for another model", func(w *world) {
 		w.add("bees make honey")
 		other := newWorld(w.T, w.fresh)

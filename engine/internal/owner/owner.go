@@ -1,0 +1,101 @@
+// Package owner carries out the requests of package wire, in the one process that has a
+// store open. Whatever needs many records, such as a sum or a prompt block, is worked out
+// here, beside the data. The owner runs the local models, and never sees a caller's key.
+package owner
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/memstone/memstone/embed/local"
+	"github.com/memstone/memstone/engine/internal/models"
+	"github.com/memstone/memstone/engine/internal/wire"
+	"github.com/memstone/memstone/internal/lang/terms"
+	"github.com/memstone/memstone/internal/store"
+)
+
+const sweepEvery = time.Minute
+
+// Options configure Open.
+type Options struct {
+	// FirstSpace is the model of a new store. If it is nil, no store is created.
+	FirstSpace *store.Space
+	Models     local.Options
+	Clock      func() time.Time // time.Now if nil
+	Warn       func(message string)
+	// HitTexts gives the texts whose length a caller needs to fit hits into a budget.
+	// Their form is the public API's, which this package does not know.
+	HitTexts func(wire.RecallReply) []string
+}
+
+// Owner is an open store. It implements rpc.Link.
+type Owner struct {
+	backend store.Backend
+	models  *models.Models
+	options Options
+
+	stopSweeping context.CancelFunc
+	sweeper      sync.WaitGroup
+}
+
+// Open opens a store, finishes any erasure that was cut short, and starts to sweep out
+// what expires.
+func Open(ctx context.Context, opener store.Opener, options Options) (*Owner, error) {
+	if options.Clock == nil {
+		options.Clock = time.Now
+	}
+	open := store.OpenOptions{Warn: options.Warn}
+	if options.FirstSpace != nil {
+		open.Initial = &store.Settings{Secret: make([]byte, 32), Analyzer: terms.Version, Space: *options.FirstSpace}
+		_, _ = rand.Read(open.Initial.Secret) // never fails
+	}
+	backend, err := opener.Open(ctx, open)
+	if err != nil {
+		return nil, err
+	}
+	o := &Owner{backend: backend, models: models.New(options.Models), options: options}
+	o.tidy(ctx)
+
+	sweeping, stop := context.WithCancel(context.WithoutCancel(ctx))
+	o.stopSweeping = stop
+	o.sweeper.Go(func() {
+		for {
+			select {
+			case <-sweeping.Done():
+				return
+			case <-time.After(sweepEvery):
+				o.tidy(sweeping)
+			}
+		}
+	})
+	return o, nil
+}
+
+// tidy finishes erasures that were cut short and erases what has expired. If it
+// cannot, the store stays usable and the next round tries again.
+func (o *Owner) tidy(ctx context.Context) {
+	err := o.finishAndSweep(ctx)
+	if err != nil && ctx.Err() == nil && o.options.Warn != nil {
+		o.options.Warn(fmt.Sprintf("erasing is not finished and will be tried again: %v", err))
+	}
+}
+
+func (o *Owner) finishAndSweep(ctx context.Context) (err error) {
+	defer catch("sweep", &err)
+	if err := o.finishErasures(ctx); err != nil {
+		return err
+	}
+	_, err = o.sweep(ctx, wire.Caller{Clock: new(o.options.Clock().UnixMicro())}, wire.None{})
+	return err
+}
+
+// Close implements rpc.Link.
+func (o *Owner) Close() error {
+	o.stopSweeping()
+	o.sweeper.Wait()
+	return errors.Join(o.backend.Close(), o.models.Close())
+}

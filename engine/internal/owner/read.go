@@ -1,0 +1,98 @@
+package owner
+
+import (
+	"context"
+	"slices"
+
+	"github.com/memstone/memstone/engine/internal/rules"
+	"github.com/memstone/memstone/engine/internal/wire"
+	"github.com/memstone/memstone/internal/fault"
+	"github.com/memstone/memstone/internal/record"
+	"github.com/memstone/memstone/internal/store"
+)
+
+// The reads that rank nothing.
+
+func (o *Owner) get(ctx context.Context, who wire.Caller, id record.ID) (wire.Found, error) {
+	return read(ctx, o, who, func(v rules.View) (wire.Found, error) {
+		r, err := v.Named(id)
+		if err != nil {
+			return wire.Found{}, err
+		}
+		return v.Show(r, v.Moment)
+	})
+}
+
+func (o *Owner) history(ctx context.Context, who wire.Caller, id record.ID) ([]wire.Found, error) {
+	return read(ctx, o, who, func(v rules.View) ([]wire.Found, error) {
+		r, err := v.Named(id)
+		if err != nil {
+			return nil, err
+		}
+		versions, err := v.History(r)
+		if err != nil {
+			return nil, err
+		}
+		return v.ShowAll(versions, v.Moment)
+	})
+}
+
+func (o *Owner) around(ctx context.Context, who wire.Caller, req wire.AroundRequest) ([]wire.Found, error) {
+	return read(ctx, o, who, func(v rules.View) ([]wire.Found, error) {
+		if _, err := v.Named(req.ID); err != nil {
+			return nil, err
+		}
+		f := &store.Filter{Moment: v.Moment, Forbid: record.Staged}
+		ref, _, _, err := v.Find(req.ID, f)
+		if err != nil {
+			return nil, err
+		}
+		sides, err := v.Neighbours([]store.Ref{ref}, req.N, f)
+		if err != nil {
+			return nil, err
+		}
+		slices.Reverse(sides[0].Before)
+		records, err := v.Load(slices.Concat(sides[0].Before, []store.Ref{ref}, sides[0].After))
+		if err != nil {
+			return nil, err
+		}
+		return v.ShowAll(records, v.Moment)
+	})
+}
+
+func (o *Owner) lookup(ctx context.Context, who wire.Caller, req wire.LookupRequest) (wire.Found, error) {
+	return read(ctx, o, who.Alone(), func(v rules.View) (wire.Found, error) {
+		r, err := rules.NewTxn(v, who).CurrentUnder(req.Kind, req.Key)
+		if err != nil {
+			return wire.Found{}, err
+		}
+		if r == nil {
+			return wire.Found{}, fault.New(fault.ErrNotFound, "%s with the key %.80q not found", req.Kind, req.Key)
+		}
+		return v.Show(r, v.Moment)
+	})
+}
+
+func (o *Owner) list(ctx context.Context, who wire.Caller, req wire.ListRequest) ([]wire.Found, error) {
+	return read(ctx, o, who, func(v rules.View) ([]wire.Found, error) {
+		records, err := pageOf(v, req)
+		if err != nil {
+			return nil, err
+		}
+		return v.ShowAll(records, v.Filter(req.Selection).Moment)
+	})
+}
+
+func (o *Owner) tally(ctx context.Context, who wire.Caller, s wire.Selection) ([]store.Tally, error) {
+	return read(ctx, o, who, func(v rules.View) ([]store.Tally, error) { return v.Tally(v.Filter(s)) })
+}
+
+// countIn counts the records that pass a filter, without reading them.
+func countIn(v rules.View, f *store.Filter) (int, error) {
+	tallies, err := v.Tally(f)
+	count := 0
+	for _, t := range tallies {
+		count += t.Count
+	}
+	return count, err
+}
