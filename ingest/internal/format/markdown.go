@@ -31,11 +31,20 @@ type markdown struct {
 }
 
 func (in *Input) markdown() error {
+	var tags []string
+	err := in.decoded(func(r io.Reader) (err error) {
+		tags, err = inlineTags(r)
+		return err
+	})
+	if err != nil {
+		return err
+	}
 	return in.decoded(func(r io.Reader) error {
 		m := markdown{newLines(r), paragraph{w: in.w}}
 		if err := frontMatter(m.lines, in.w); err != nil {
 			return err
 		}
+		addTags(in.w, tags)
 		for l, ok := m.next(); ok; l, ok = m.next() {
 			if err := m.take(l); err != nil {
 				return err
