@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/memstone/memstone/internal/fault"
-	"github.com/memstone/memstone/internal/lang/terms"
 	"github.com/memstone/memstone/internal/match"
 	"github.com/memstone/memstone/internal/record"
 	"github.com/memstone/memstone/internal/store"
@@ -181,7 +180,7 @@ func (c *checker) checkTerms(slot uint32, r *record.Record) {
 	c.texts++
 	var query []match.Term
 	seen := map[string]bool{}
-	for _, term := range terms.Analyze(r.Keywords()) {
+	for _, term := range r.Terms() {
 		if !seen[term] && len(query) < 64 {
 			seen[term], query = true, append(query, match.Term{Text: term, Weight: 1})
 		}

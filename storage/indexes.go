@@ -7,7 +7,6 @@ import (
 
 	"github.com/memstone/memstone/index"
 	"github.com/memstone/memstone/internal/fault"
-	"github.com/memstone/memstone/internal/lang/terms"
 	"github.com/memstone/memstone/internal/match"
 	"github.com/memstone/memstone/internal/record"
 	"github.com/memstone/memstone/storage/internal/catalog"
@@ -48,7 +47,7 @@ type indexWork struct {
 
 func (w *indexWork) setText(slot uint32, r *record.Record) {
 	if r != nil && r.Indexed() {
-		w.texts = append(w.texts, match.Text{ID: slot, Terms: terms.Analyze(r.Keywords())})
+		w.texts = append(w.texts, match.Text{ID: slot, Terms: r.Terms()})
 	} else {
 		w.dropTexts = append(w.dropTexts, slot)
 	}

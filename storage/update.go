@@ -157,7 +157,7 @@ func (p *commitPlan) planPuts(records []*record.Record) error {
 		p.relink(p.batch, p.number, slot, old, r)
 		p.batch.set(recordKey(p.number, slot), record.Encode(r))
 		flipped := old != nil && old.Indexed() != r.Indexed()
-		p.put[r.ID] = &placed{slot: slot, next: r, flipped: flipped, retext: old == nil || flipped || old.Keywords() != r.Keywords()}
+		p.put[r.ID] = &placed{slot: slot, next: r, flipped: flipped, retext: old == nil || flipped || !record.SameTerms(old, r)}
 		p.order = append(p.order, p.put[r.ID])
 	}
 	return nil

@@ -216,15 +216,6 @@ func (r *Record) Searchable() string {
 	return text
 }
 
-// Keywords is the text that is analysed into terms: Searchable, with the key of a
-// fact or the path of a note, which often names what a bare value is about.
-func (r *Record) Keywords() string {
-	if r.Key != "" && (r.Kind == Fact || r.Kind == Note) {
-		return r.Key + "\n" + r.Searchable()
-	}
-	return r.Searchable()
-}
-
 // Thread names the sequence in which the record has neighbours: a session's
 // messages or a document's chunks. It is empty for other records.
 func (r *Record) Thread() string {

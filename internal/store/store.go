@@ -236,7 +236,7 @@ type Changes struct {
 	// Clock, if later than the scope's, replaces it.
 	Clock int64
 	// Put adds records or replaces those with the same id. The terms of an
-	// Indexed record are terms.Analyze of its Keywords.
+	// Indexed record are its Terms.
 	Put []*record.Record
 	// Vectors replaces the vectors of records that are stored or in Put; other
 	// records keep theirs. Only an Indexed record's are searched.

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"unicode/utf8"
 
-	"github.com/memstone/memstone/internal/lang/terms"
 	"github.com/memstone/memstone/internal/record"
 	"github.com/memstone/memstone/internal/store"
 )
@@ -123,7 +122,7 @@ func (h hasher) terms(r *record.Record) (freqs map[int64]int32, length int32) {
 	if !indexed(r) {
 		return nil, 0
 	}
-	words := terms.Analyze(r.Keywords())
+	words := r.Terms()
 	freqs = make(map[int64]int32, len(words))
 	for _, term := range h.hashAll(ofTerm, words) {
 		freqs[term] = min(freqs[term]+1, math.MaxUint16) // as the embedded index counts
@@ -163,7 +162,7 @@ func (d *deriver) replace(slot int64, old, next *record.Record) {
 			append([]any{d.scope.number}, d.entry(slot, next)...)...)
 	}
 	d.relabel(slot, old, next)
-	if !indexed(old) || !indexed(next) || old.Keywords() != next.Keywords() {
+	if !indexed(old) || !indexed(next) || !record.SameTerms(old, next) {
 		d.retext(slot, old, next)
 	}
 }

@@ -14,9 +14,9 @@ import (
 	"github.com/clipperhouse/uax29/v2/words"
 )
 
-// Version names the analyser and its stemmers. It must change whenever Analyze
-// would give other terms for some text, since saved indexes hold the old ones.
-const Version = "1+snowballstem-0.9.0"
+// Version names the analyser and its stemmers. It must change whenever some
+// record would get other terms, since saved indexes hold the old ones.
+const Version = "2+snowballstem-0.9.0"
 
 // MaxBytes is the longest term; a longer one is cut.
 const MaxBytes = 128
