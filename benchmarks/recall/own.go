@@ -3,7 +3,6 @@ package recall
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"slices"
 	"strconv"
@@ -21,8 +20,8 @@ import (
 type ownStore struct {
 	engine  *engine.Engine
 	model   embed.Model
-	scope   *engine.Scope     // of the corpus in hand
-	ids     map[string]string // the corpus's id for each of the store's
+	scope   *engine.Scope             // of the corpus in hand
+	stored  map[string]dataset.Memory // by the store's id
 	corpora int
 	opened  []io.Closer
 }
@@ -101,24 +100,8 @@ func (s *ownStore) load(ctx context.Context, c *dataset.Corpus, progress func(in
 	if s.scope, err = s.engine.Scope("bench/" + strconv.Itoa(s.corpora)); err != nil {
 		return err
 	}
-	s.ids = make(map[string]string, len(c.Memories))
-	for batch := range slices.Chunk(c.Memories, 128) {
-		entries := make([]engine.Entry, len(batch))
-		for i, m := range batch {
-			entries[i] = engine.Entry{Text: m.Text, Kind: engine.Kind(m.Kind), Speaker: m.Speaker, Session: m.Session, At: m.At}
-		}
-		results, _ := s.scope.RememberBatch(ctx, entries) // each result has its own error
-		for i, res := range results {
-			if res.Err != nil {
-				return fmt.Errorf("memory %s: %w", batch[i].ID, res.Err)
-			}
-			if _, merged := s.ids[res.ID]; !merged {
-				s.ids[res.ID] = batch[i].ID
-			}
-		}
-		progress(len(batch))
-	}
-	return nil
+	s.stored, err = Load(ctx, s.scope, c, progress)
+	return err
 }
 
 func (s *ownStore) systems(rerank, dated bool) (all []*system) {
@@ -142,7 +125,7 @@ func (s *ownStore) searcher(query engine.Query) func(context.Context, dataset.Qu
 		hits, err := s.scope.Recall(ctx, query)
 		ids := make([]string, len(hits))
 		for i, h := range hits {
-			ids[i] = s.ids[h.ID]
+			ids[i] = s.stored[h.ID].ID
 		}
 		return ids, err
 	}

@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"slices"
 	"time"
@@ -123,6 +124,9 @@ func (r *runner) enlist(ctx context.Context, set *dataset.Set) (err error) {
 }
 
 func (r *runner) runCorpus(ctx context.Context, c *dataset.Corpus) error {
+	if len(c.Folders) > 0 && len(r.peers) > 0 {
+		return errors.New("a peer cannot be given folders to ingest")
+	}
 	if err := r.store.load(ctx, c, r.Progress); err != nil {
 		return err
 	}
@@ -132,7 +136,7 @@ func (r *runner) runCorpus(ctx context.Context, c *dataset.Corpus) error {
 		}
 	}
 	byID := make(map[string]dataset.Memory, len(c.Memories))
-	for _, m := range c.Memories {
+	for _, m := range slices.AppendSeq(slices.Clone(c.Memories), maps.Values(r.store.stored)) {
 		byID[m.ID] = m
 	}
 	for _, q := range c.Questions {

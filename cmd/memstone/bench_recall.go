@@ -36,6 +36,10 @@ func init() {
 		example: "--sample 50",
 		read:    fromFile(dataset.LongMemEval),
 	}, {
+		name: "memora", short: "Measure recall of a user's turns in chats with an assistant",
+		example: "--data memora",
+		read:    fromFile(dataset.Memora),
+	}, {
 		name: "updates", short: "Measure how often a newer turn ranks above the one that it updates",
 		example: "--data pairs.jsonl",
 		read:    fromFile(dataset.Updates),

@@ -4,13 +4,18 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"time"
 )
 
-// customLine is a memory if it has Text, and a question if it has Query.
+// customLine is a memory if it has Text, a folder if it has Ingest, and a question
+// if it has Query.
 type customLine struct {
-	Scope string
+	Scope  string
+	Ingest string
 
 	ID                           scalar
 	Text, Kind, Speaker, Session string
@@ -38,10 +43,12 @@ func (t *instant) UnmarshalText(text []byte) error {
 // Custom reads memories and questions from JSON Lines files. A memory is
 // {"id", "text"} with optional "kind", "speaker", "session" and "at". A question
 // is {"query", "relevant": [ids]} with optional "now", "category", "answer" and
-// "outdated". Either may name a "scope". A question follows its memories.
+// "outdated". {"ingest": folder} adds a folder's files, and its path counts from
+// the file that names it. Any line may name a "scope". A question follows its memories.
 func Custom(paths ...string) (*Set, error) {
 	r := customReader{set: &Set{Name: "custom"}, known: map[[2]string]bool{}}
 	for _, path := range paths {
+		r.dir = filepath.Dir(path)
 		if err := readJSONLines(path, r.add); err != nil {
 			return nil, err
 		}
@@ -51,6 +58,7 @@ func Custom(paths ...string) (*Set, error) {
 
 type customReader struct {
 	set   *Set
+	dir   string             // of the file in hand
 	known map[[2]string]bool // scope and id
 }
 
@@ -62,6 +70,8 @@ func (r *customReader) add(l customLine) error {
 		r.set.Corpora = append(r.set.Corpora, Corpus{Name: scope})
 	}
 	switch c := &r.set.Corpora[at]; {
+	case l.Ingest != "":
+		return r.addFolder(c, l.Ingest)
 	case blank(l.Text) == blank(l.Query):
 		return errors.New(`want either "text" (a memory) or "query" (a question)`)
 	case blank(l.Query):
@@ -70,6 +80,32 @@ func (r *customReader) add(l customLine) error {
 		return r.addQuestion(c, l)
 	}
 }
+
+func (r *customReader) addFolder(c *Corpus, folder string) error {
+	if !filepath.IsAbs(folder) {
+		folder = filepath.Join(r.dir, folder)
+	}
+	folder, err := filepath.Abs(folder)
+	if err != nil {
+		return err
+	}
+	if _, err := os.ReadDir(folder); err != nil {
+		return err
+	}
+	c.Folders = append(c.Folders, folder)
+	return nil
+}
+
+// hasFile reports whether an id names a file in one of the folders, or a row of one.
+func (c *Corpus) hasFile(id string) bool {
+	name := rowSuffix.ReplaceAllString(id, "")
+	return slices.ContainsFunc(c.Folders, func(folder string) bool {
+		_, err := os.Stat(filepath.Join(folder, name))
+		return err == nil
+	})
+}
+
+var rowSuffix = regexp.MustCompile(`#\d+$`)
 
 func (r *customReader) addMemory(c *Corpus, l customLine) error {
 	key := [2]string{c.Name, string(l.ID)}
@@ -94,7 +130,7 @@ func (r *customReader) addQuestion(c *Corpus, l customLine) error {
 	q := Question{Text: l.Query, Now: time.Time(l.Now), Relevant: map[string]int{}, Answer: string(l.Answer)}
 	for i, id := range slices.Concat(l.Relevant, l.Outdated) {
 		switch {
-		case !r.known[[2]string{c.Name, string(id)}]:
+		case !r.known[[2]string{c.Name, string(id)}] && !c.hasFile(string(id)):
 			return fmt.Errorf("no earlier line of scope %q has the id %q", c.Name, id)
 		case i < len(l.Relevant):
 			q.Relevant[string(id)] = 1

@@ -29,6 +29,9 @@ type Corpus struct {
 	Name      string
 	Memories  []Memory
 	Questions []Question
+	// Folders are ingested beside the memories. A passage's id is its file's path
+	// within the folder, with slashes. A table row's id adds "#" and its number.
+	Folders []string
 }
 
 // Memory is a text to store. Its ID is unique in its corpus and is never shown
