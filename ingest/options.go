@@ -2,10 +2,9 @@ package ingest
 
 import (
 	"cmp"
-	"context"
+	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/memstone/memstone/engine"
 	"github.com/memstone/memstone/ingest/internal/cell"
@@ -53,6 +52,12 @@ type Options struct {
 	NoHeader bool
 	// PDF reads PDF files, which fail without it. Package ingest/pdf has one.
 	PDF PDFReader
+	// OCR reads the scanned pages of PDFs, and PNG, JPEG and TIFF files, with the
+	// program tesseract, which must be on the PATH.
+	OCR bool
+	// OCRLanguages are Tesseract's, as in "eng+deu". If empty, they are English and,
+	// where it is installed, Russian.
+	OCRLanguages string
 
 	// ChunkTokens is the most that a chunk of prose holds; 256 if zero. Smaller
 	// chunks match more sharply, and larger ones carry more context. The model's
@@ -82,22 +87,13 @@ const (
 	MonthFirst DateOrder = "mdy"
 )
 
-// PDFReader extracts a PDF's text. It must be safe for concurrent use.
-type PDFReader interface {
-	ReadPDF(ctx context.Context, data []byte) (PDF, error)
-}
-
-// PDF is the text of a PDF file.
-type PDF struct {
-	Pages   []string  // empty for a page with no text
-	Created time.Time // zero if unknown
-}
-
 const (
 	defaultChunkTokens = 256
 	minChunkTokens     = 16
 	defaultMaxFileSize = 256 << 20
 )
+
+var languageList = regexp.MustCompile(`^\w+(?:\+\w+)*$`)
 
 var dateOrders = map[DateOrder]cell.Order{"": 0, DayFirst: cell.DayFirst, MonthFirst: cell.MonthFirst}
 
@@ -113,6 +109,8 @@ func (o Options) Validate() error {
 		return fault.Invalid("%q is not a decimal mark; use a point or a comma", o.Decimal)
 	case o.ChunkTokens != 0 && o.ChunkTokens < minChunkTokens:
 		return fault.Invalid("chunks of %d tokens are too small; the least is %d", o.ChunkTokens, minChunkTokens)
+	case o.OCRLanguages != "" && !languageList.MatchString(o.OCRLanguages):
+		return fault.Invalid("%q is not a list of languages for OCR; write it as eng+rus", o.OCRLanguages)
 	case o.MaxFileSize < 0 || o.MaxUnpacked < 0:
 		return fault.Invalid("a limit of size cannot be negative")
 	}
@@ -140,12 +138,8 @@ func (o Options) rules() walk.Rules {
 }
 
 func (o Options) reading() format.Options {
-	reading := format.Options{Format: o.Format, Encoding: o.Encoding, MaxUnpacked: o.MaxUnpacked}
-	if o.PDF != nil {
-		reading.PDF = func(ctx context.Context, data []byte) ([]string, time.Time, error) {
-			pdf, err := o.PDF.ReadPDF(ctx, data)
-			return pdf.Pages, pdf.Created, err
-		}
+	return format.Options{
+		Format: o.Format, Encoding: o.Encoding, MaxUnpacked: o.MaxUnpacked,
+		PDF: adaptPDF(o.PDF), OCR: o.OCR, OCRLanguages: o.OCRLanguages,
 	}
-	return reading
 }

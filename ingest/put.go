@@ -24,7 +24,7 @@ import (
 
 // readerVersion is part of every digest. Raise it when the same file should give
 // other chunks, and the next run reads every file again.
-const readerVersion = 1
+const readerVersion = 2
 
 var (
 	errStopped   = errors.New("the store took no more chunks")
@@ -186,6 +186,7 @@ func (r *run) digest(d Document, in *format.Input, content io.Reader) (string, e
 	maps.Copy(meta, r.Meta)
 	err := json.NewEncoder(h).Encode([]any{
 		readerVersion, d.URL, in.Name, in.Format, r.Source, tags, meta, r.Encoding, r.DateOrder, r.Decimal, r.NoHeader, r.ChunkTokens,
+		r.OCR && in.MayHoldScans(), r.OCRLanguages,
 	})
 	if err == nil {
 		_, err = io.Copy(h, content)

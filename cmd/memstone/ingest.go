@@ -64,6 +64,8 @@ func ingestCommand(a *app) *cobra.Command {
 	}}, "decimal", "point or comma, for numbers such as 1,234")
 	f.BoolVar(&o.NoHeader, "no-header", false, "read the first row of CSV, TSV and XLSX tables as data")
 	f.StringVar(&o.passwordFile, "password-file", "", "a file of passwords for locked PDFs, one a line")
+	f.BoolVar(&o.OCR, "ocr", false, "read scanned pages and pictures with tesseract, which must be installed")
+	f.StringVar(&o.OCRLanguages, "ocr-languages", "", "tesseract's languages, such as eng+deu (default: English and Russian)")
 	f.IntVar(&o.ChunkTokens, "chunk-tokens", 0, "the most tokens in a chunk (default 256)")
 	f.Var(size(&o.MaxFileSize), "max-size", "the largest file to read (default 256M)")
 	f.Var(size(&o.MaxUnpacked), "max-unpacked", "the most that a file may unpack to (default: 200 times its size, from 32M to 512M)")

@@ -49,6 +49,7 @@ var asFlags = strings.NewReplacer(
 	"Options.MaxFileSize", "--max-size",
 	"Options.MaxUnpacked", "--max-unpacked",
 	"Options.Passwords", "--password-file",
+	"Options.OCR", "--ocr",
 	"Scope.Erase", "`memstone documents remove`",
 ).Replace
 

@@ -14,7 +14,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"image"
+	"image/draw"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -23,6 +26,7 @@ import (
 
 	"github.com/klippa-app/go-pdfium"
 	pdferrors "github.com/klippa-app/go-pdfium/errors"
+	"github.com/klippa-app/go-pdfium/references"
 	"github.com/klippa-app/go-pdfium/requests"
 	"github.com/klippa-app/go-pdfium/webassembly"
 	"github.com/tetratelabs/wazero"
@@ -30,6 +34,7 @@ import (
 	"github.com/tetratelabs/wazero/experimental"
 
 	"github.com/memstone/memstone/ingest"
+	"github.com/memstone/memstone/ingest/internal/layout"
 )
 
 // ErrPassword is a PDF that none of Options.Passwords opens.
@@ -47,14 +52,26 @@ type Options struct {
 
 // The limits for one file.
 const (
-	memoryPages = 1 << 14 // of 64 KiB: 1 GiB
+	memoryPages = 1 << 13 // of 64 KiB: 512 MiB
 	maxPages    = 50_000
-	maxText     = 128 << 20
+	maxText     = 64 << 20
 	pageTimeout = time.Minute
 	parallel    = 2
+
+	// A word's place takes many times the memory of its letters. Past these limits a
+	// page is read in the order of drawing.
+	maxWords       = 500_000
+	maxPageLetters = 100_000
+
+	// copyUpTo is the size up to which a file is copied into the sandbox. A larger one
+	// is read from outside it.
+	copyUpTo = 16 << 20
+
+	scanDPI       = 300
+	maxScanPixels = 40_000_000
 )
 
-// Reader is an ingest.PDFReader. It starts PDFium on first use.
+// Reader is an ingest.PDFRenderer. It starts PDFium on first use.
 type Reader struct {
 	options Options
 	life    sync.RWMutex // held for reading while a file is open
@@ -119,23 +136,82 @@ func (r *Reader) compile() (pdfium.Pool, error) {
 
 // ReadPDF implements ingest.PDFReader. Each file gets a fresh sandbox.
 func (r *Reader) ReadPDF(ctx context.Context, data []byte) (ingest.PDF, error) {
+	var pdf ingest.PDF
+	err := r.open(ctx, data, func(f file) (err error) {
+		pdf, err = r.read(f)
+		return err
+	})
+	if err != nil {
+		return ingest.PDF{}, err
+	}
+	return pdf, nil
+}
+
+// RenderPDF implements ingest.PDFRenderer.
+func (r *Reader) RenderPDF(ctx context.Context, data []byte, pages []int, use func(page int, picture image.Image) error) error {
+	return r.open(ctx, data, func(f file) error {
+		for _, i := range pages {
+			f.watchdog.Reset(pageTimeout)
+			picture, err := f.render(i)
+			if err != nil {
+				return fmt.Errorf("page %d: %w", i+1, r.explain(err))
+			}
+			f.watchdog.Stop()
+			if err := use(i, picture); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// file is a document that is open in a sandbox.
+type file struct {
+	sandbox  pdfium.Pdfium
+	document references.FPDF_DOCUMENT
+	watchdog *time.Timer // ends the sandbox when it fires
+}
+
+func (f file) page(i int) requests.Page {
+	return requests.Page{ByIndex: &requests.PageByIndex{Document: f.document, Index: i}}
+}
+
+// render returns a copy of the picture, since the sandbox's memory may go at any time.
+func (f file) render(i int) (image.Image, error) {
+	size, err := f.sandbox.GetPageSize(&requests.GetPageSize{Page: f.page(i)})
+	if err != nil {
+		return nil, err
+	}
+	const pointsPerInch = 72
+	dpi := min(scanDPI, pointsPerInch*math.Sqrt(maxScanPixels/max(size.Width*size.Height, 1)))
+	drawn, err := f.sandbox.RenderPageInDPI(&requests.RenderPageInDPI{Page: f.page(i), DPI: max(int(dpi), 1), ImageFormat: requests.RenderImageFormatGrayscale})
+	if err != nil {
+		return nil, err
+	}
+	defer drawn.Cleanup()
+	picture := image.NewGray(drawn.Result.RenderedImage.Bounds())
+	draw.Draw(picture, picture.Rect, drawn.Result.RenderedImage, picture.Rect.Min, draw.Src)
+	return picture, nil
+}
+
+func (r *Reader) open(ctx context.Context, data []byte, use func(file) error) error {
 	r.life.RLock()
 	defer r.life.RUnlock()
 	switch {
 	case r.closed:
-		return ingest.PDF{}, errors.New("the PDF reader is closed")
+		return errors.New("the PDF reader is closed")
 	case !bytes.Contains(data[:min(len(data), 1024)], []byte("%PDF-")):
-		return ingest.PDF{}, errors.New("it is not a PDF file, or is truncated")
+		return errors.New("it is not a PDF file, or is truncated")
 	case truncated(data):
 		// PDFium would salvage the first pages without a word of the rest.
-		return ingest.PDF{}, errors.New("it is truncated: the PDF has no end marker")
+		return errors.New("it is truncated: the PDF has no end marker")
 	}
 	if r.once.Do(r.start); r.err != nil {
-		return ingest.PDF{}, fmt.Errorf("starting PDFium: %w", r.err)
+		return fmt.Errorf("starting PDFium: %w", r.err)
 	}
 	sandbox, err := r.pool.GetInstanceWithContext(ctx)
 	if err != nil {
-		return ingest.PDF{}, cmp.Or(ctx.Err(), err)
+		return cmp.Or(ctx.Err(), err)
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
@@ -146,13 +222,16 @@ func (r *Reader) ReadPDF(ctx context.Context, data []byte) (ingest.PDF, error) {
 		defer close(killed)
 		_ = sandbox.Kill() // the call in flight reports it
 	})
-	pdf, err := r.read(sandbox, data, watchdog)
+	document, err := r.unlock(sandbox, data)
+	if err == nil {
+		err = use(file{sandbox, document, watchdog})
+	}
 	if !spare() {
 		<-killed
-		return ingest.PDF{}, context.Cause(ctx)
+		return context.Cause(ctx)
 	}
 	_ = sandbox.Close() // the text is out, and the sandbox is discarded either way
-	return pdf, err
+	return err
 }
 
 // truncated looks for objects after the last end marker: a file that was saved in
@@ -162,39 +241,54 @@ func truncated(data []byte) bool {
 	return end < 0 || bytes.Contains(data[end:], []byte(" obj"))
 }
 
-func (r *Reader) read(sandbox pdfium.Pdfium, data []byte, watchdog *time.Timer) (ingest.PDF, error) {
-	var pdf ingest.PDF
-	opened, err := sandbox.OpenDocument(&requests.OpenDocument{File: &data})
+// unlock opens a document, with each password in turn if it needs one.
+func (r *Reader) unlock(sandbox pdfium.Pdfium, data []byte) (references.FPDF_DOCUMENT, error) {
+	request := requests.OpenDocument{File: &data}
+	if len(data) > copyUpTo {
+		request = requests.OpenDocument{FileReader: bytes.NewReader(data), FileReaderSize: int64(len(data))}
+	}
+	opened, err := sandbox.OpenDocument(&request)
 	for i := 0; errors.Is(err, pdferrors.ErrPassword) && i < len(r.options.Passwords); i++ {
-		opened, err = sandbox.OpenDocument(&requests.OpenDocument{File: &data, Password: &r.options.Passwords[i]})
+		request.Password = &r.options.Passwords[i]
+		opened, err = sandbox.OpenDocument(&request)
 	}
 	if err != nil {
-		return pdf, r.explain(err)
+		return "", r.explain(err)
 	}
-	file := opened.Document
-	count, err := sandbox.FPDF_GetPageCount(&requests.FPDF_GetPageCount{Document: file})
+	return opened.Document, nil
+}
+
+func (r *Reader) read(f file) (ingest.PDF, error) {
+	var pdf ingest.PDF
+	count, err := f.sandbox.FPDF_GetPageCount(&requests.FPDF_GetPageCount{Document: f.document})
 	if err != nil {
 		return pdf, r.explain(err)
 	}
 	if count.PageCount > maxPages {
 		return pdf, fmt.Errorf("it is past the limit of %d pages", maxPages)
 	}
-	if created, err := sandbox.FPDF_GetMetaText(&requests.FPDF_GetMetaText{Document: file, Tag: "CreationDate"}); err == nil {
+	if created, err := f.sandbox.FPDF_GetMetaText(&requests.FPDF_GetMetaText{Document: f.document, Tag: "CreationDate"}); err == nil {
 		pdf.Created = parseDate(created.Value)
 	}
-	size := 0
+	size, placed := 0, 0
 	for i := range count.PageCount {
-		watchdog.Reset(pageTimeout)
-		page, err := sandbox.GetPageText(&requests.GetPageText{Page: requests.Page{ByIndex: &requests.PageByIndex{Document: file, Index: i}}})
+		f.watchdog.Reset(pageTimeout)
+		maxLetters := maxPageLetters
+		if placed > maxWords {
+			maxLetters = 0
+		}
+		text, words, err := readPage(f.sandbox, f.page(i), maxLetters)
 		if err != nil {
 			return pdf, fmt.Errorf("page %d: %w", i+1, r.explain(err))
 		}
-		if size += len(page.Text); size > maxText {
+		if size += len(text); size > maxText {
 			return pdf, fmt.Errorf("its text is past the limit of %d MiB", maxText>>20)
 		}
-		pdf.Pages = append(pdf.Pages, page.Text)
+		placed += len(words)
+		pdf.Pages = append(pdf.Pages, text)
+		pdf.Words = append(pdf.Words, words)
 	}
-	mend(pdf.Pages)
+	layout.Mend(pdf.Pages)
 	return pdf, nil
 }
 

@@ -17,6 +17,7 @@ import (
 
 	"github.com/memstone/memstone/engine"
 	"github.com/memstone/memstone/ingest"
+	"github.com/memstone/memstone/ingest/internal/layout"
 	"github.com/memstone/memstone/internal/testkit/testenv"
 )
 
@@ -60,6 +61,10 @@ func build(password string, pages ...string) []byte {
 	if password != "" {
 		trailer = fmt.Sprintf("/ID[(id)(id)]/Encrypt<</Filter/Standard/V 1/R 2/P -4/O(%s)/U<%x>>>", owner, crypt(key[:5], []byte(padding)))
 	}
+	return assemble(objects, trailer)
+}
+
+func assemble(objects []string, trailer string) []byte {
 	file, index := "%PDF-1.4\n", ""
 	for i, object := range objects {
 		index += fmt.Sprintf("%010d 00000 n \n", len(file))
@@ -70,7 +75,12 @@ func build(password string, pages ...string) []byte {
 }
 
 // chunks reads a file as ingest does.
-func chunks(t *testing.T, r *Reader, name string, data []byte) (entries []engine.Entry, result ingest.Result) {
+func chunks(t *testing.T, r *Reader, name string, data []byte) ([]engine.Entry, ingest.Result) {
+	t.Helper()
+	return chunksWith(t, ingest.Options{PDF: r}, name, data)
+}
+
+func chunksWith(t *testing.T, o ingest.Options, name string, data []byte) (entries []engine.Entry, result ingest.Result) {
 	t.Helper()
 	store, err := engine.Open(t.Context(), t.TempDir(), engine.Options{Model: engine.NoModel})
 	if err != nil {
@@ -78,14 +88,13 @@ func chunks(t *testing.T, r *Reader, name string, data []byte) (entries []engine
 	}
 	defer store.Close()
 	scope, _ := store.Scope("docs")
-	result, _ = ingest.Reader(t.Context(), scope, strings.NewReader(string(data)), ingest.Document{ID: name}, ingest.Options{
-		PDF: r, DryRun: func(_ string, e engine.Entry) {
-			if err := e.Validate(); err != nil {
-				t.Error(err)
-			}
-			entries = append(entries, e)
-		},
-	})
+	o.DryRun = func(_ string, e engine.Entry) {
+		if err := e.Validate(); err != nil {
+			t.Error(err)
+		}
+		entries = append(entries, e)
+	}
+	result, _ = ingest.Reader(t.Context(), scope, strings.NewReader(string(data)), ingest.Document{ID: name}, o)
 	return entries, result
 }
 
@@ -94,7 +103,7 @@ func TestAPDFIsReadByPage(t *testing.T) {
 	if len(got) != 2 || got[1].Text != "Third page" || got[1].Place.Page != 3 || !got[0].At.Equal(time.Date(2024, 3, 5, 8, 0, 0, 0, time.UTC)) {
 		t.Fatalf("got %+v: %v", got, result.Err)
 	}
-	if !strings.Contains(fmt.Sprint(result.Warnings), "no text layer on 1 page (2)") || !strings.Contains(fmt.Sprint(result.Notes), "by page") {
+	if !strings.Contains(fmt.Sprint(result.Warnings), "no text layer on 1 page (2)") {
 		t.Errorf("said %q and %q", result.Warnings, result.Notes)
 	}
 }
@@ -141,7 +150,7 @@ func TestCancellingAFileSparesTheReader(t *testing.T) {
 
 func TestMend(t *testing.T) {
 	pages := []string{"a ﬁne exam\x02ple,\r\nopen\x02source, non\x02English, 3\x02fold", "Open-source"}
-	if mend(pages); pages[0] != "a fine example,\nopen-source, non-English, 3-fold" {
+	if layout.Mend(pages); pages[0] != "a fine example,\nopen-source, non-English, 3-fold" {
 		t.Errorf("got %q", pages[0])
 	}
 }

@@ -235,3 +235,8 @@ var months = func() map[string]int {
 	}
 	return byName
 }()
+
+// IsMonth reports whether a word is the name of a month, in full or cut short.
+func IsMonth(word string) bool {
+	return len(word) < 24 && months[strings.ToLower(strings.TrimRight(word, ".,"))] != 0
+}

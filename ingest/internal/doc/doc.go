@@ -44,6 +44,7 @@ type Origin int
 // The origins.
 const (
 	Properties Origin = iota + 1
+	Stated            // in its text, as a letter or a statement does
 	Title
 	FileName
 	FrontMatter
@@ -115,6 +116,9 @@ func (w *Writer) Date(t time.Time, from Origin) {
 		w.date, w.origin = t, from
 	}
 }
+
+// FileDate is the best date that has been offered for the document, or the zero time.
+func (w *Writer) FileDate() time.Time { return w.date }
 
 func (w *Writer) past(t time.Time) bool { return t.Year() > 1 && !t.After(w.Now) }
 

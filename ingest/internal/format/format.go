@@ -14,7 +14,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/memstone/memstone/ingest/internal/charset"
 	"github.com/memstone/memstone/ingest/internal/doc"
@@ -29,10 +28,12 @@ type File struct {
 
 // Options are the user's choices.
 type Options struct {
-	Format      string // one of Names, or empty to go by name and content
-	Encoding    string // or empty to detect it
-	MaxUnpacked int64  // or 0 for the default, which depends on the file
-	PDF         func(ctx context.Context, data []byte) (pages []string, created time.Time, err error)
+	Format       string // one of Names, or empty to go by name and content
+	Encoding     string // or empty to detect it
+	MaxUnpacked  int64  // or 0 for the default, which depends on the file
+	PDF          PDFReader
+	OCR          bool
+	OCRLanguages string
 }
 
 // Limits that do not depend on the options.
@@ -115,6 +116,8 @@ func (in *Input) recognise(named string) (string, error) {
 	switch {
 	case starts("%PDF-") || named == "pdf":
 		return "pdf", nil
+	case in.opts.OCR && isPicture(in.head):
+		return "picture", nil
 	case starts("PK\x03\x04") && (office || slices.Contains([]string{"csv", "text", ""}, named)):
 		return in.officeFormat(named)
 	case office && starts(officeMagic):
@@ -160,6 +163,11 @@ func (in *Input) sniff() string {
 	return "text"
 }
 
+// MayHoldScans reports whether OCR can change how the file is read.
+func (in *Input) MayHoldScans() bool {
+	return slices.Contains([]string{"pdf", "picture", "zip", "eml", "mbox"}, in.Format)
+}
+
 // Read writes the document to w.
 func (in *Input) Read(w *doc.Writer) (err error) {
 	defer func() {
@@ -172,6 +180,8 @@ func (in *Input) Read(w *doc.Writer) (err error) {
 	switch in.Format {
 	case "pdf":
 		return in.pdf()
+	case "picture":
+		return in.picture()
 	case "docx":
 		return in.docx()
 	case "xlsx":

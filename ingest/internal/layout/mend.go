@@ -1,9 +1,8 @@
-package pdf
+package layout
 
 import (
 	"regexp"
 	"strings"
-	"time"
 	"unicode"
 	"unicode/utf8"
 )
@@ -15,9 +14,9 @@ var (
 	plainText  = strings.NewReplacer("\r\n", "\n", "ﬀ", "ff", "ﬁ", "fi", "ﬂ", "fl", "ﬃ", "ffi", "ﬄ", "ffl", "ﬅ", "st", "ﬆ", "st")
 )
 
-// mend spells out ligatures and joins words that a line end broke. The hyphen
+// Mend spells out ligatures and joins words that a line end broke. The hyphen
 // stays before a capital or a digit, and in a word that has it elsewhere too.
-func mend(pages []string) {
+func Mend(pages []string) {
 	hyphenated := map[string]bool{}
 	for i, page := range pages {
 		pages[i] = plainText.Replace(page)
@@ -38,13 +37,8 @@ func mend(pages []string) {
 	}
 }
 
-// parseDate reads a PDF date, D:20240131120000+01'00', of which the day is enough.
-func parseDate(text string) time.Time {
-	text = strings.ReplaceAll(strings.TrimPrefix(text, "D:"), "'", "")
-	for _, layout := range []string{"20060102150405-0700", "20060102150405", "20060102"} {
-		if t, err := time.Parse(layout, text[:min(len(text), len(layout))]); err == nil {
-			return t.UTC()
-		}
-	}
-	return time.Time{}
-}
+// Plain is Mend for the text of a table's cell, where a hyphen at a line's end is
+// mostly the text's own.
+func Plain(text string) string { return lineEndHyphen.Replace(plainText.Replace(text)) }
+
+var lineEndHyphen = strings.NewReplacer("\x02 ", "-", "\ufffe ", "-", "\x02", "-", "\ufffe", "-")
