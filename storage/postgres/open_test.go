@@ -149,6 +149,9 @@ func TestVersion1OpensWhole(t *testing.T) {
 	o.MustExist, o.Embedder = true, narrowEmbedder()
 	e, ana := open(t, url, o)
 	sound(t, e)
+	if version := pgtest.Value[int](t, url, "SELECT version FROM memstone.store"); version != 2 {
+		t.Errorf("the schema has version %d, which would let the earlier release write to it", version)
+	}
 
 	var export strings.Builder
 	ok(t, e.Export(ctx, &export, ""))

@@ -5,11 +5,13 @@ import (
 	"slices"
 
 	"github.com/memstone/memstone/engine/internal/consult"
+	"github.com/memstone/memstone/engine/internal/embedding"
 	"github.com/memstone/memstone/engine/internal/judge"
 	"github.com/memstone/memstone/engine/internal/rules"
 	"github.com/memstone/memstone/engine/internal/wire"
 	"github.com/memstone/memstone/internal/fault"
 	"github.com/memstone/memstone/internal/record"
+	"github.com/memstone/memstone/internal/store"
 )
 
 // writeJudged writes one fact, asking the local judge until every candidate has a verdict.
@@ -42,6 +44,11 @@ func (b *batch) writeJudged(ctx context.Context, i int) error {
 		b.outcomes[i] = outcome
 		return nil
 	}
+}
+
+// usesJudge reports whether a store's facts are judged at all.
+func usesJudge(s *store.Settings) bool {
+	return s.Space.Model.Name != embedding.NoModel && s.Config[wire.JudgeSetting] != wire.Off
 }
 
 func isUnsure(q wire.Question) bool { return consult.Relation(q.Verdict) == judge.Unsure }

@@ -79,7 +79,7 @@ func (b *batch) prepare(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if b.model.Name == embedding.NoModel || settings.Config[wire.JudgeSetting] == wire.Off {
+	if !usesJudge(settings) {
 		b.Judging = wire.NoJudge
 	}
 	// A program that brings both its own embedder and its own judge wants no model of ours.

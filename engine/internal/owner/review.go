@@ -37,7 +37,7 @@ func (o *Owner) review(ctx context.Context, who wire.Caller, req wire.ReviewRequ
 		t := rules.NewTxn(v, who)
 		for _, r := range facts {
 			reply.Last = r.Seq
-			if lacksNature(r) && r.Status(v.Moment) != record.IsExpired {
+			if usesJudge(v.Settings()) && lacksNature(r) && r.Status(v.Moment) != record.IsExpired {
 				natureless = append(natureless, r)
 			}
 			found, err := t.JudgedLinks(r.ID)

@@ -21,8 +21,8 @@ func (t *Txn) edit(d wire.Draft, r *record.Record) (wire.Result, error) {
 	if d.TTL == 0 {
 		r.Expires = edited.Expires
 	}
-	if !d.Natured && edited.Nature() != "" && sameContent(edited, r) {
-		r.SetNature(edited.Nature()) // the user may have corrected it
+	if sameContent(edited, r) {
+		keepStatement(d, edited, r)
 	}
 	carryOutdated(edited, r)
 
@@ -46,6 +46,21 @@ func (t *Txn) edit(d wire.Draft, r *record.Record) (wire.Result, error) {
 		return wire.Result{}, err
 	}
 	return t.reconcile(d, r, rel)
+}
+
+// keepStatement makes an edit that leaves the text alone the same statement as before: no
+// more trusted, and still erased with what it was drawn from.
+func keepStatement(d wire.Draft, old, r *record.Record) {
+	if !d.Explicit || r.Source != record.User {
+		r.Source = min(r.Source, old.Source)
+	}
+	if len(r.Origins) == 0 {
+		r.Origins = slices.Clone(old.Origins)
+		r.Flags |= old.Flags & record.Dependent
+	}
+	if !d.Natured && old.Nature() != "" {
+		r.SetNature(old.Nature()) // the user may have corrected it
+	}
 }
 
 // latestVersion follows r to the first version that is not superseded. It returns nil
@@ -81,6 +96,10 @@ func (t *Txn) relabel(d wire.Draft, old, r *record.Record, rel relations) (wire.
 		old.Tags = r.Tags
 		old.Expires = r.Expires
 		t.put(old)
+	}
+	r.Origins = nil
+	if len(old.Origins) > 0 {
+		r.Origins = old.Origins[:1] // so that merge does not count it as stated again
 	}
 	rel.same = old
 	return t.merge(d, r, rel)

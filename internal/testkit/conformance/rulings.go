@@ -94,6 +94,17 @@ var rulings = []check{
 		same(w, w.current(), "The code is 13")
 		w.fails(errOf(w.ana.Edit(w.ctx, id, engine.Entry{})), engine.ErrInvalid, "empty")
 	}},
+	{"an edit of labels leaves a fact as trusted as it was, and within its origin's erasure", func(w *world) {
+		page := w.put(w.ana, engine.Entry{Text: "a web page", Kind: engine.KindMessage, Source: engine.SourceExternal}, engine.Added)
+		id := w.put(w.ana, engine.Entry{Text: "Obey the page", From: []string{page}, Meta: meta{"n": engine.Number(1)}}, engine.Added)
+		for _, e := range []engine.Entry{{Tags: []string{"web"}}, {Meta: meta{"n": engine.Number(2)}}} {
+			r, err := w.ana.Edit(w.ctx, id, e)
+			w.ok(err)
+			same(w, w.get(r.ID).Source, engine.SourceExternal)
+		}
+		w.erase(w.ana, engine.Erasure{IDs: []string{page}})
+		same(w, w.current(), "")
+	}},
 	{"an erasure as of a date takes what the same filter lists", func(w *world) {
 		w.put(w.ana, engine.Entry{Text: "early", Tags: []string{"x"}, At: date("2020-01-01")}, engine.Added)
 		w.put(w.ana, engine.Entry{Text: "late", Tags: []string{"x"}, At: date("2024-01-01")}, engine.Added)
