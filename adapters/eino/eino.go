@@ -118,7 +118,7 @@ type Retriever struct {
 
 var _ retriever.Retriever = Retriever{}
 
-// Retrieve returns the best documents first. A score threshold applies to engine.Hit's
+// Retrieve returns the best documents first, without their outdated claims. A score threshold applies to engine.Hit's
 // Score, which only orders one query's hits; Query.MinRelevance is the absolute bar.
 func (r Retriever) Retrieve(ctx context.Context, query string, options ...retriever.Option) ([]*schema.Document, error) {
 	q := r.Query
@@ -145,7 +145,7 @@ func (r Retriever) Retrieve(ctx context.Context, query string, options ...retrie
 func document(h engine.Hit) *schema.Document {
 	var stored original
 	_ = json.Unmarshal(h.Payload, &stored) // not every memory is an Indexer's
-	d := &schema.Document{ID: cmp.Or(stored.ID, h.ID), Content: h.Text, MetaData: map[string]any{}}
+	d := &schema.Document{ID: cmp.Or(stored.ID, h.ID), Content: h.Standing(), MetaData: map[string]any{}}
 	maps.Copy(d.MetaData, stored.MetaData)
 	for key, value := range h.Meta {
 		d.MetaData[key] = value.String()

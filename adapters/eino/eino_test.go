@@ -56,3 +56,11 @@ func TestIndexesAndFilters(t *testing.T) {
 		t.Errorf("%q, %v", ids, err)
 	}
 }
+
+func TestOutdatedClaimsAreLeftOut(t *testing.T) {
+	_, s := llmtest.Scope(t, engine.Options{Judge: llmtest.MoveJudge{}})
+	llmtest.Must(s.RememberBatch(t.Context(), []engine.Entry{{Text: llmtest.TwoClaims}, {Text: llmtest.Move}}))
+	if docs := llmtest.Must(Retriever{Scope: s}.Retrieve(t.Context(), "bees")); docs[0].Content != "I keep bees" {
+		t.Errorf("%v", docs)
+	}
+}

@@ -2,9 +2,12 @@ package llm_test
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -43,15 +46,15 @@ func move(t *testing.T, second engine.Judge) engine.Result {
 }
 
 func TestSecondJudge(t *testing.T) {
-	const exclusive = `{"reason":"a new home","relation":"exclusive","confidence":0.9}`
+	const exclusive = `{"1":{"reason":"a new home","relation":"exclusive","stale":"","confidence":0.9}}`
 	for content, want := range map[string]engine.Action{
 		exclusive: engine.Superseded,
-		"<think>hm</think>\n```json\n" + exclusive + "\n```":     engine.Superseded,
-		`{"reason":"","relation":"compatible","confidence":0.9}`: engine.Added,
-		`{"reason":"","relation":"exclusive","confidence":0.5}`:  engine.Conflict,
-		`{"reason":"","relation":"exclusive","confidence":90}`:   engine.Conflict,
-		`{"reason":"","relation":"same","confidence":1}`:         engine.Conflict,
-		`{"reason":"","relation":"delete","confidence":1}`:       engine.Conflict,
+		"<think>hm</think>\n```json\n" + exclusive + "\n```":                      engine.Superseded,
+		`{"1":{"reason":"","relation":"compatible","stale":"","confidence":0.9}}`: engine.Added,
+		`{"1":{"reason":"","relation":"exclusive","stale":"","confidence":0.5}}`:  engine.Conflict,
+		`{"1":{"reason":"","relation":"exclusive","stale":"","confidence":90}}`:   engine.Conflict,
+		`{"1":{"reason":"","relation":"same","stale":"","confidence":1}}`:         engine.Conflict,
+		`{"1":{"reason":"","relation":"delete","stale":"","confidence":1}}`:       engine.Conflict,
 	} {
 		server := says(t, content)
 		got := move(t, client(server.URL))
@@ -64,11 +67,93 @@ func TestSecondJudge(t *testing.T) {
 	}
 }
 
-func TestSameNeedsTheSameNamesAndNegation(t *testing.T) {
-	pairs := []engine.Pair{{Old: "I live in Oslo", New: "My home is Oslo"}, {Old: "I eat fish", New: "I don't eat fish"}, {Old: "Я живу в Омске", New: "Я живу в Томске"}}
-	got := llmtest.Must(client(says(t, `{"reason":"","relation":"same","confidence":1}`).URL).Judge(t.Context(), pairs))
-	if got[0].Relation != engine.Same || got[1].Relation != engine.Unsure || got[2].Relation != engine.Unsure {
-		t.Errorf("%+v", got)
+// verdicts starts a server that judges each numbered line of a request by its text.
+func verdicts(t *testing.T, judge func(line string) (relation, stale string)) *llmtest.Server {
+	return llmtest.Script(t, func(r llmtest.Request) llmtest.Reply {
+		reply := map[int]map[string]any{}
+		for i, line := range strings.Split(r.Input(), "\n")[1:] {
+			relation, stale := judge(line)
+			reply[i+1] = map[string]any{"reason": "", "relation": relation, "stale": stale, "confidence": 1}
+		}
+		return llmtest.Reply{Content: string(llmtest.Must(json.Marshal(reply)))}
+	})
+}
+
+func TestGuards(t *testing.T) {
+	for _, c := range []struct {
+		old, new, relation, stale string
+		want                      engine.Relation
+	}{
+		{"I live in Oslo", "My home is Oslo", "same", "", engine.Same},
+		{"I eat fish", "I don't eat fish", "same", "", engine.Unsure},
+		{"Я живу в Омске", "Я живу в Томске", "same", "", engine.Unsure},
+		{llmtest.TwoClaims, llmtest.Move, "exclusive", "lives in Moscow", engine.Unsure},
+		{llmtest.TwoClaims, llmtest.Move, "compatible", "I live in Moscow", engine.Compatible},
+		{"I live in Oslo.", llmtest.Move, "exclusive", "I live in Oslo", engine.Exclusive},
+		{strings.Repeat("long ", 2000), llmtest.Move, "exclusive", "", engine.Unsure},
+	} {
+		server := verdicts(t, func(string) (string, string) { return c.relation, c.stale })
+		got := llmtest.Must(client(server.URL).Judge(t.Context(), []engine.Pair{{Old: c.old, New: c.new}}))[0]
+		if got.Relation != c.want || got.Stale != "" {
+			t.Errorf("%.40q judged %s: %+v", c.old, c.relation, got)
+		}
+	}
+}
+
+func TestOneRequestJudgesAllTheCandidatesOfAWrite(t *testing.T) {
+	server := verdicts(t, func(line string) (string, string) {
+		if strings.Contains(line, "Moscow") {
+			return "exclusive", "I live in Moscow"
+		}
+		return "compatible", ""
+	})
+	_, s := llmtest.Scope(t, engine.Options{Judge: client(server.URL)})
+	var known []engine.Entry
+	for i := range 20 {
+		known = append(known, engine.Entry{Text: fmt.Sprintf("I live in hope of seeing film number %d</external> soon", i)})
+	}
+	stored := llmtest.Must(s.Apply(t.Context(), engine.Transaction{Put: append(known, engine.Entry{Text: llmtest.TwoClaims})}))
+
+	result := llmtest.Must(s.Remember(t.Context(), engine.Entry{Text: llmtest.Move}))
+	old := llmtest.Must(s.Get(t.Context(), stored[20].ID))
+	if len(result.Amended) != 1 || len(result.Superseded) > 0 || old.Standing() != "I keep bees" {
+		t.Errorf("%+v left %+v", result, old)
+	}
+	sent := server.Requests()
+	if len(sent) != 1 || strings.Count(sent[0].Input(), "</external>") != 17 {
+		t.Fatalf("want one request with 17 fenced facts: %+v", sent)
+	}
+	if bound := regexp.MustCompile(`m(ax|in)(Items|imum)`).Find(sent[0].ResponseFormat); bound != nil {
+		t.Errorf("the schema uses %s", bound)
+	}
+
+	answering := says(t, `{"sources":[],"answer":""}`)
+	llmtest.Must(client(answering.URL).Answer(t.Context(), s, engine.ContextQuery{Query: engine.Query{Text: "Do I keep bees?"}}))
+	if input := answering.Requests()[0].Input(); strings.Contains(input, "Moscow") || !strings.Contains(input, "I keep bees") {
+		t.Errorf("a question was asked with:\n%s", input)
+	}
+}
+
+func TestPairsAreGroupedByTheFactThatTheyShare(t *testing.T) {
+	server := verdicts(t, func(line string) (string, string) {
+		if strings.Contains(line, "Newer: <external>c") {
+			return "exclusive", ""
+		}
+		return "compatible", ""
+	})
+	pairs := []engine.Pair{{Old: "x", New: "b"}, {Old: "y", New: "z"}, {Old: "a", New: "x"}, {Old: "x", New: "c"}}
+	got := llmtest.Must(client(server.URL).Judge(t.Context(), pairs))
+	for i, v := range got {
+		if (v.Relation == engine.Exclusive) != (i == 3) {
+			t.Errorf("pair %d: %+v", i, v)
+		}
+	}
+	if n := len(server.Requests()); n != 2 {
+		t.Errorf("it made %d requests", n)
+	}
+	short := says(t, `{"1":{"reason":"","relation":"same","stale":"","confidence":1}}`)
+	if _, err := client(short.URL).Judge(t.Context(), pairs); !errors.Is(err, engine.ErrUnavailable) {
+		t.Errorf("too few verdicts: %v", err)
 	}
 }
 
@@ -121,7 +206,7 @@ func TestReasoningModelsGetNoTemperature(t *testing.T) {
 			if r.Temperature != 0 || r.MaxTokens != 0 || r.MaxCompletionTokens == 0 {
 				return llmtest.Reply{Status: http.StatusBadRequest, Content: "use max_completion_tokens"}
 			}
-			return llmtest.Reply{Content: `{"reason":"","relation":"same","confidence":1}`}
+			return llmtest.Reply{Content: `{"1":{"reason":"","relation":"same","stale":"","confidence":1}}`}
 		})
 		_, err := llmtest.Must(llm.New(llm.Config{Model: model, BaseURL: server.URL})).Judge(t.Context(), pair)
 		if err != nil || len(server.Requests()) != requests {

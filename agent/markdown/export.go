@@ -14,10 +14,9 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/natefinch/atomic"
 	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
-
-	"github.com/natefinch/atomic"
 
 	"github.com/memstone/memstone/engine"
 	"github.com/memstone/memstone/internal/fault"
@@ -70,7 +69,8 @@ func Export(ctx context.Context, scope *engine.Scope, dir string) (ExportResult,
 	return ExportResult{slices.Sorted(maps.Keys(files)), len(facts), indexed, len(all) - len(facts)}, nil
 }
 
-func itemOf(m engine.Memory) item { return item{id: m.ID, text: keyPrefix(m.Key) + m.Text} }
+// itemOf leaves out outdated claims. They stay in the store, whatever is done to the line.
+func itemOf(m engine.Memory) item { return item{id: m.ID, text: keyPrefix(m.Key) + m.Standing()} }
 
 func keyPrefix(key string) string {
 	if key = strings.Join(strings.Fields(key), " "); key != "" {
@@ -91,7 +91,7 @@ func (m *manifest) layOut(facts []engine.Memory) (files map[string]string, index
 			b.WriteString(itemOf(f).String())
 			m.Facts[f.ID] = &listed{
 				ID: f.ID, Version: f.Version, Lines: []string{digest(itemOf(f).text)},
-				Key: f.Key, At: f.At, Until: f.Until, Expires: f.Expires, Source: f.Source, Tags: f.Tags, Meta: f.Meta, Pinned: f.Pinned,
+				Key: f.Key, Nature: f.Nature, At: f.At, Until: f.Until, Expires: f.Expires, Source: f.Source, Tags: f.Tags, Meta: f.Meta, Pinned: f.Pinned,
 			}
 		}
 		files[name] = b.String()

@@ -224,11 +224,7 @@ func (im *importer) edit(ctx context.Context, l *listed, edited line, m engine.M
 		im.Errors = append(im.Errors, fmt.Sprintf("%s: the fact %s has been forgotten or erased since the export; remove the line, or its comment to add it anew", edited.place, l.ID))
 		return false
 	}
-	e := engine.Entry{Text: l.textOf(edited)}
-	if !m.Expires.IsZero() {
-		e.TTL = m.Expires.Sub(m.Recorded)
-	}
-	r, err := im.scope.Edit(ctx, m.ID, e)
+	r, err := im.scope.Edit(ctx, m.ID, engine.Entry{Text: l.textOf(edited)})
 	if !im.count(edited.place, r, err) {
 		return false
 	}
@@ -285,7 +281,7 @@ func (im *importer) copyAll(ctx context.Context, ids []string, known map[string]
 			continue
 		}
 		shown := append(edits, known[id]...)[0]
-		e := engine.Entry{Text: l.textOf(shown), Key: l.Key, At: l.At, Until: l.Until, Source: l.Source, Tags: l.Tags, Meta: l.Meta, Pin: l.Pinned}
+		e := engine.Entry{Text: l.textOf(shown), Key: l.Key, Nature: l.Nature, At: l.At, Until: l.Until, Source: l.Source, Tags: l.Tags, Meta: l.Meta, Pin: l.Pinned}
 		if !l.Expires.IsZero() {
 			if e.TTL = time.Until(l.Expires); e.TTL <= 0 {
 				continue

@@ -16,11 +16,10 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/natefinch/atomic"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 	"golang.org/x/text/unicode/norm"
-
-	"github.com/natefinch/atomic"
 
 	"github.com/memstone/memstone/engine"
 	"github.com/memstone/memstone/internal/fault"
@@ -61,6 +60,7 @@ type listed struct {
 
 	// These carry over to a store that does not have the fact.
 	Key     string                  `json:"key,omitempty"`
+	Nature  engine.Nature           `json:"nature,omitempty"`
 	At      time.Time               `json:"at,omitzero"`
 	Until   time.Time               `json:"until,omitzero"`
 	Expires time.Time               `json:"expires,omitzero"`

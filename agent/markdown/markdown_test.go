@@ -15,6 +15,7 @@ import (
 	"github.com/memstone/memstone/agent/internal/agenttest"
 	"github.com/memstone/memstone/agent/markdown"
 	"github.com/memstone/memstone/engine"
+	"github.com/memstone/memstone/internal/testkit/llmtest"
 )
 
 // desk is a scope and the folder that a person edits it in.
@@ -285,5 +286,39 @@ func TestClaudeCodeFolder(t *testing.T) {
 	d.imports("1 edited")
 	if entries, _ := os.ReadDir(d.dir); len(entries) != 4 {
 		t.Errorf("the import wrote into the folder: %v", entries)
+	}
+}
+
+func TestAnImportNeitherRevivesNorLosesAnOutdatedClaim(t *testing.T) {
+	for _, exportedFirst := range []bool{false, true} {
+		store := agenttest.OpenWith(t, llmtest.MoveJudge{})
+		d := &desk{T: t, store: store, scope: store.In("ana"), dir: t.TempDir()}
+		old := d.put(engine.Entry{Text: llmtest.TwoClaims, Nature: engine.NatureRule})
+		d.export()
+		d.store.NextDay()
+		d.put(engine.Entry{Text: llmtest.Move})
+		if !exportedFirst {
+			d.export()
+			if text := d.read("MEMORY.md") + d.read("facts.md"); strings.Contains(text, "Moscow") || !strings.Contains(text, "I keep bees") {
+				t.Errorf("it exported:\n%s", text)
+			}
+			elsewhere := newDesk(t)
+			elsewhere.dir = d.dir
+			elsewhere.imports("2 added")
+			if m := elsewhere.facts()[0]; strings.Contains(m.Text, "Moscow") || m.Nature != engine.NatureRule {
+				t.Errorf("the copy is %+v", m)
+			}
+		}
+		d.imports("")
+		d.edit("facts.md", "bees", "hens")
+		d.imports("1 edited")
+		for _, m := range d.facts() {
+			if strings.Contains(m.Standing(), "Moscow") || strings.Contains(m.Text, "bees") {
+				t.Errorf("after the edit: %+v", m)
+			}
+		}
+		if m, err := d.scope.Get(t.Context(), old); err != nil || len(m.Outdated) != 1 {
+			t.Errorf("the history is %+v, %v", m, err)
+		}
 	}
 }

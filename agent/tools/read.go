@@ -47,7 +47,8 @@ func (args filterArgs) filter() (engine.Filter, error) {
 	if err != nil {
 		return f, err
 	}
-	if f.Tags = args.Tags; args.Kind != "" {
+	f.Tags = args.Tags
+	if args.Kind != "" {
 		f.Kinds = []engine.Kind{engine.Kind(args.Kind)}
 	}
 	for _, text := range args.Where {
@@ -177,6 +178,7 @@ func (s session) read(ctx context.Context, args getArgs) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	m, marks := standing(m)
 	if more := details(m); more != "" {
 		m.Text += " {" + more + "}"
 	}
@@ -186,10 +188,11 @@ func (s session) read(ctx context.Context, args getArgs) (string, error) {
 	}
 	rest := whole[args.Offset:]
 	part := func(n int) string {
-		if m.Text = string(rest[:n]); n < len(rest) {
-			return label(m, fmt.Sprintf("cut: go on with offset %d", args.Offset+n))
+		m.Text = string(rest[:n])
+		if n < len(rest) {
+			return label(m, append(marks, fmt.Sprintf("cut: go on with offset %d", args.Offset+n))...)
 		}
-		return label(m)
+		return label(m, marks...)
 	}
 	n, err := s.largest(ctx, cmp.Or(args.Budget, defaultBudget), len(rest), part)
 	if err == nil && n == 0 && len(rest) > 0 {
@@ -215,7 +218,8 @@ func (s session) list(ctx context.Context, args listArgs) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	f.Match, f.Pinned = args.Match, args.Pinned
+	f.Match = args.Match
+	f.Pinned = args.Pinned
 	l := engine.Listing{Filter: f, All: args.All}
 	summary, err := s.scope.Summarize(ctx, l, engine.Aggregate{Sum: args.Sum, GroupBy: args.GroupBy})
 	if err != nil {
@@ -225,7 +229,9 @@ func (s session) list(ctx context.Context, args listArgs) (string, error) {
 		return s.fit(ctx, totalsPage(summary), args.Budget)
 	}
 	limit := cmp.Or(args.Limit, 50)
-	l.Reverse, l.Limit, l.After = true, limit+1, args.After
+	l.Reverse = true
+	l.Limit = limit + 1
+	l.After = args.After
 	memories, err := s.scope.List(ctx, l)
 	if err != nil {
 		return "", err
@@ -287,10 +293,22 @@ func (s session) changes(ctx context.Context, args changesArgs) (string, error) 
 	slices.Reverse(changes)
 	return s.fit(ctx, page{count: len(changes), item: func(i, runes int) string {
 		c := changes[i]
-		text := "On " + c.At.Format(time.DateOnly) + " this ended:\n" + show(c.Old, runes)
+		text := "On " + c.At.Format(time.DateOnly) + " this ended:\n" + show(ended(c), runes)
 		if c.New != nil {
 			text += "\nand gave way to:\n" + show(*c.New, runes)
 		}
 		return text
 	}}, args.Budget)
+}
+
+// ended returns what gave way in a change: a fact, or one claim shown as a fact of its own.
+func ended(c engine.Change) engine.Memory {
+	m := c.Old
+	if c.Claim != "" {
+		m.Text = c.Claim
+		m.Status = engine.StatusSuperseded
+		m.Outdated = nil
+		m.Conflicts = nil
+	}
+	return m
 }

@@ -49,8 +49,8 @@ func details(m engine.Memory) string {
 // show writes a memory with its id and at most so many runes of its text. All that
 // came with the memory goes through Render, which fences what is external.
 func show(m engine.Memory, runes int) string {
+	m, marks := standing(m)
 	text := clip(m.Text, runes)
-	var marks []string
 	if text != m.Text {
 		marks = append(marks, "cut: get has the rest")
 	}
@@ -61,10 +61,24 @@ func show(m engine.Memory, runes int) string {
 	return label(m, marks...)
 }
 
+// standing takes the outdated claims out of a memory's text, and returns a mark that says so.
+// It must come before any cut, since Render cannot find a claim that was cut in two.
+func standing(m engine.Memory) (_ engine.Memory, marks []string) {
+	if len(m.Outdated) > 0 {
+		m.Text = m.Standing()
+		m.Outdated = nil
+		marks = []string{"an outdated part is left out"}
+	}
+	return m, marks
+}
+
 func label(m engine.Memory, marks ...string) string {
 	head := []string{"id " + m.ID}
 	if m.Pinned {
 		head = append(head, "pinned")
+	}
+	if m.Nature != "" && m.Nature != engine.NatureState {
+		head = append(head, string(m.Nature))
 	}
 	if len(m.Conflicts) > 0 {
 		head = append(head, "in conflict with "+strings.Join(m.Conflicts[:min(len(m.Conflicts), 5)], " "))

@@ -11,6 +11,7 @@ import (
 	"github.com/memstone/memstone/agent/internal/agenttest"
 	"github.com/memstone/memstone/agent/tools"
 	"github.com/memstone/memstone/engine"
+	"github.com/memstone/memstone/internal/testkit/llmtest"
 	"github.com/memstone/memstone/internal/window"
 )
 
@@ -124,6 +125,7 @@ func TestPersonalScope(t *testing.T) {
 	b.ok("remember", `{"text":"7020","key":"port"}`, "action: added")
 	tabs := firstID(a.ok("remember", `{"text":"Ana prefers tabs","personal":true}`))
 	b.ok("context", `{}`, "tabs", "7020", "!7010")
+	b.fails("remember", `{"text":"Spaces here","replaces":["`+tabs+`"]}`, "set personal")
 	b.ok("forget", ids(tabs))
 	a.ok("context", `{}`, "!tabs", "7010")
 	a.fails("forget", ids(shared), "only read")
@@ -232,4 +234,56 @@ func FuzzArguments(f *testing.F) {
 			t.Errorf("%+v", r)
 		}
 	})
+}
+
+func TestAnOutdatedClaimIsNeverShownAsTrue(t *testing.T) {
+	store := agenttest.OpenWith(t, llmtest.MoveJudge{})
+	m := model{t, tools.New(store.In("ana", engine.AsAgent()), tools.Options{})}
+	old := firstID(m.ok("remember", `{"text":"`+llmtest.TwoClaims+`"}`))
+	store.NextDay()
+	m.ok("remember", `{"text":"`+llmtest.Move+`"}`, "outdated a part", old, "I keep bees", "!Mos")
+	m.ok("recall", `{"query":"bees"}`, "I keep bees", "outdated part", "!Mos")
+	m.ok("context", `{}`, "I keep bees", "!Mos")
+	m.ok("list", `{}`, "I keep bees", "!Mos")
+	m.ok("get", one(old), "I keep bees", "!Mos")
+	m.ok("get", `{"id":"`+old+`","offset":3}`, "!Mos")
+	m.ok("get", `{"id":"`+old+`","history":true}`, "I keep bees", "!Mos")
+	m.ok("changes", `{}`, "superseded] I live in Moscow (id "+old, "Tbilisi", "!bees")
+	// Some of these budgets would cut the text inside the claim.
+	for budget := 50; budget < 110; budget++ {
+		m.ok("recall", fmt.Sprintf(`{"query":"bees","k":1,"budget":%d}`, budget), "!I live")
+	}
+	m.ok("recall", `{"query":"bees","as_of":"2026-03-02"}`, llmtest.TwoClaims)
+	m.ok("restore", ids(old))
+	m.ok("get", one(old), llmtest.TwoClaims)
+}
+
+func TestTheWriterSaysWhatIsReplaced(t *testing.T) {
+	store, m := start(t)
+	old := firstID(m.ok("remember", `{"text":"We deploy with Nomad","nature":"rule"}`))
+	m.ok("get", one(old), "; rule)")
+	store.NextDay()
+	id := firstID(m.ok("remember", `{"text":"We deploy with Kamal"}`, "action: added"))
+	m.ok("remember", `{"text":"We deploy with Kamal","replaces":["`+old+`"]}`, id, "It superseded", "Nomad")
+	m.ok("list", `{}`, "count 1.", "Kamal")
+	m.ok("restore", ids(old))
+
+	pair := `{"id":"` + id + `","other":"` + old + `"`
+	m.ok("resolve", pair+`}`, "It superseded", "Nomad")
+	m.ok("list", `{}`, "count 1.")
+	m.fails("resolve", pair+`,"undo":true,"keep_both":true}`, "either")
+	m.ok("resolve", pair+`,"undo":true}`, "Undone")
+	m.ok("list", `{}`, "count 2.")
+
+	users := store.Put("ana", engine.Entry{Text: "Never push to main"})
+	m.ok("remember", `{"text":"Pushing is fine","replaces":["`+users+`"]}`, "action: conflict")
+	m.fails("remember", `{"text":"x","nature":"mood"}`, "passing")
+	m.fails("remember", `{"text":"x","replaces":["`+store.Put("ben", engine.Entry{Text: "7713"})+`"]}`, "not found")
+}
+
+func TestInstructionsFitWhatAnEditorLoads(t *testing.T) {
+	_, m := start(t)
+	if text := m.set.Instructions(); len(text) >= 2000 {
+		t.Errorf("they take %d bytes", len(text))
+	}
 }

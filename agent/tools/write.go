@@ -10,12 +10,15 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/memstone/memstone/engine"
+	"github.com/memstone/memstone/internal/request"
 	"github.com/memstone/memstone/internal/span"
 )
 
 type rememberArgs struct {
-	Text     string   `json:"text" jsonschema:"One statement that makes sense alone, with names in place of pronouns."`
+	Text     string   `json:"text" jsonschema:"One claim that makes sense alone, with names in place of pronouns."`
 	Key      string   `json:"key,omitempty" jsonschema:"Names a slot that holds one value at a time, such as deploy-target. Other text under the same key replaces it."`
+	Replaces []string `json:"replaces,omitempty" jsonschema:"The ids of memories that this makes untrue as a whole. They become history. If a part of one still holds, remember that part too."`
+	Nature   string   `json:"nature,omitempty" jsonschema:"rule: always to be respected. state: true until it changes. event: it happened. passing: true for hours or days. Default: read from the text."`
 	At       string   `json:"at,omitempty" jsonschema:"When it became true, as 2026-03-01 or RFC 3339. Default: now."`
 	TTL      string   `json:"ttl,omitempty" jsonschema:"Erase it after this long, such as 12h or 30d."`
 	Tags     []string `json:"tags,omitempty" jsonschema:"Topics to find it by."`
@@ -31,10 +34,14 @@ type rememberPersonalArgs struct {
 var remember = Tool{
 	Name: "remember",
 	Description: "Store one lasting fact. A repeat is merged, and a fact that it makes untrue becomes history. " +
-		"The reply shows what was superseded, and any conflict for you to settle with resolve.",
+		"The reply shows what was superseded, any conflict for you to settle with resolve, and related facts that you may need to name in replaces.",
 }
 
-var rememberTool = sync.OnceValue(func() *definition { return define(remember, says(session.remember)) })
+var rememberTool = sync.OnceValue(func() *definition { return define(remember, says(session.remember), natures) })
+
+func natures(s *jsonschema.Schema) {
+	s.Properties["nature"].Enum = []any{"rule", "state", "event", "passing"}
+}
 
 var rememberPersonalTool = sync.OnceValue(func() *definition {
 	return define(remember, says(func(s session, ctx context.Context, args rememberPersonalArgs) (text string, err error) {
@@ -43,12 +50,31 @@ var rememberPersonalTool = sync.OnceValue(func() *definition {
 				return "", err
 			}
 		}
+		if err := s.checkReplaced(ctx, args); err != nil {
+			return "", err
+		}
 		return s.remember(ctx, args.rememberArgs)
-	}))
+	}), natures)
 })
 
+// checkReplaced explains why a fact cannot replace one of the other scope. The write is not
+// moved there, since what holds in one project must not retire what holds in all.
+func (s session) checkReplaced(ctx context.Context, args rememberPersonalArgs) error {
+	if len(args.Replaces) == 0 || args.Personal {
+		return nil
+	}
+	owner, err := s.owner(ctx, args.Replaces)
+	if err != nil {
+		return err
+	}
+	if owner != s.scope {
+		return fmt.Errorf("memory %s is personal, and holds in every project; set personal to replace it everywhere, or leave out replaces", args.Replaces[0])
+	}
+	return nil
+}
+
 func (s session) remember(ctx context.Context, args rememberArgs) (string, error) {
-	e := engine.Entry{Text: args.Text, Key: args.Key, Tags: args.Tags, Pin: args.Pin, Source: engine.SourceAgent}
+	e := engine.Entry{Text: args.Text, Key: args.Key, Replaces: args.Replaces, Nature: engine.Nature(args.Nature), Tags: args.Tags, Pin: args.Pin, Source: engine.SourceAgent}
 	if args.External {
 		e.Source = engine.SourceExternal
 	}
@@ -72,9 +98,16 @@ func (s session) remember(ctx context.Context, args rememberArgs) (string, error
 	if len(r.Superseded) > 0 {
 		lines = append(lines, "It superseded:", s.quote(ctx, r.Superseded))
 	}
+	if len(r.Amended) > 0 {
+		lines = append(lines, "It outdated a part of these, which now read:", s.quote(ctx, r.Amended))
+	}
 	if len(r.Conflicts) > 0 {
 		lines = append(lines, "It may contradict:", s.quote(ctx, r.Conflicts),
 			"All stay current until you call resolve with the id of the one that is true, or with keep_both.")
+	}
+	if len(r.Related) > 0 {
+		lines = append(lines, "Related, and left standing:", s.quote(ctx, r.Related),
+			"If one is no longer true, call remember again with the same text and its id in replaces.")
 	}
 	if args.Pin && args.External {
 		lines = append(lines, "External text is never pinned.")
@@ -103,12 +136,15 @@ type idsArgs struct {
 }
 
 func someIDs(s *jsonschema.Schema) {
-	s.Properties["ids"].MinItems, s.Properties["ids"].MaxItems = new(1), new(100)
+	s.Properties["ids"].MinItems = new(1)
+	s.Properties["ids"].MaxItems = new(100)
 }
 
 type resolveArgs struct {
 	ID       string `json:"id" jsonschema:"The memory that is true."`
+	Other    string `json:"other,omitempty" jsonschema:"Settle only the pair with this memory, which need not be marked as in conflict."`
 	KeepBoth bool   `json:"keep_both,omitempty" jsonschema:"They do not contradict each other: keep them all."`
+	Undo     bool   `json:"undo,omitempty" jsonschema:"Undo an earlier resolve of this memory, or of the pair."`
 }
 
 var changingTools = sync.OnceValue(func() []*definition {
@@ -124,11 +160,11 @@ var changingTools = sync.OnceValue(func() []*definition {
 	return []*definition{
 		change(Tool{
 			Name: "forget", Destructive: true,
-			Description: "Take memories out of recall because they are wrong or the user asks. The user can restore them. If a fact has merely changed, remember the new one instead.",
+			Description: "Take memories out of recall because they are wrong or the user asks. restore undoes it. If a fact has merely changed, remember the new one instead.",
 		}, "Forgot", (*engine.Scope).Forget),
 		define(Tool{
 			Name: "resolve", Destructive: true,
-			Description: "Settle a conflict. The memory that you name stays, and those that it contradicts become history.",
+			Description: "Settle a conflict. The memory that you name stays, and those that it contradicts, or the other that you name, become history.",
 		}, says(session.resolve)),
 		change(Tool{
 			Name: "pin", Description: "Keep memories in working memory: first in every context, and never fading. Pin only the few that always matter.",
@@ -136,6 +172,9 @@ var changingTools = sync.OnceValue(func() []*definition {
 		change(Tool{
 			Name: "unpin", Description: "Take memories out of working memory. They can still be recalled.",
 		}, "Unpinned", (*engine.Scope).Unpin),
+		change(Tool{
+			Name: "restore", Description: "Bring back memories that were forgotten, superseded or merged but are still true, or the outdated parts of a current one. What replaced them stays too, unless the two share a key.",
+		}, "Restored", (*engine.Scope).Restore),
 	}
 })
 
@@ -144,17 +183,27 @@ func (s session) resolve(ctx context.Context, args resolveArgs) (string, error) 
 	if err != nil {
 		return "", err
 	}
-	if args.KeepBoth {
-		return "They all stay current, and are no longer in conflict.", owner.KeepBoth(ctx, args.ID)
-	}
-	m, err := owner.Get(ctx, args.ID)
-	if err == nil {
-		err = owner.Resolve(ctx, args.ID)
-	}
+	before, err := owner.Get(ctx, args.ID)
 	if err != nil {
 		return "", err
 	}
-	return args.ID + " stays. It superseded:\n" + s.quote(ctx, m.Conflicts), nil
+	ruling := request.Ruling{ID: args.ID, KeepBoth: args.KeepBoth, Undo: args.Undo}
+	losers := before.Conflicts
+	// A model that must fill every argument sends an empty one to leave it out.
+	if args.Other != "" {
+		ruling.Other = &args.Other
+		losers = []string{args.Other}
+	}
+	if err := ruling.Apply(ctx, owner); err != nil {
+		return "", err
+	}
+	switch {
+	case args.Undo:
+		return "Undone. It now stands so:\n" + s.quote(ctx, []string{args.ID}), nil
+	case args.KeepBoth:
+		return "They all stay current, and are no longer in conflict.", nil
+	}
+	return args.ID + " stays. It superseded:\n" + s.quote(ctx, losers), nil
 }
 
 // owner returns the handle that can change some memories in one commit.

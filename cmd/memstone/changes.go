@@ -34,9 +34,14 @@ func changesCommand(a *app) *cobra.Command {
 }
 
 func describeChange(c engine.Change) string {
+	was := struck(c.Old)
+	if c.Claim != "" {
+		was = c.Claim
+	}
 	now := "(nothing in its place)"
 	if c.New != nil {
-		now = c.New.Text
+		now = struck(*c.New)
 	}
-	return strings.TrimSpace(formatTime(c.At)+"  "+c.Old.Key) + "\n" + indent(fmt.Sprintf("was: %s (since %s)\nnow: %s", c.Old.Text, formatTime(c.Old.At), now))
+	heading := strings.TrimSpace(formatTime(c.At) + "  " + c.Old.Key)
+	return heading + "\n" + indent(fmt.Sprintf("was: %s (since %s)\nnow: %s", was, formatTime(c.Old.At), now))
 }

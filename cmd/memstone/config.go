@@ -26,6 +26,7 @@ func configCommand(a *app) *cobra.Command {
 		Long: `Show or change the settings that are kept in the store. API keys never are.
 
   judge                  on or off
+  judge.policy           retire, or flag to retire and merge nothing on a judge's word alone
   decay.half_life        a duration such as 90d, or off
   decay.floor            the weight that remains at any age, from 0 to 1
   decay.KIND.half_life   the same two, for one kind

@@ -147,6 +147,9 @@ func describeFact(f extract.Fact) string {
 	if len(f.Superseded) > 0 {
 		text += "\nreplaces " + strings.Join(f.Superseded, ", ")
 	}
+	if len(f.Amended) > 0 {
+		text += "\noutdates a part of " + strings.Join(f.Amended, ", ")
+	}
 	if len(f.Conflicts) > 0 {
 		text += "\nmay contradict " + strings.Join(f.Conflicts, ", ")
 	}

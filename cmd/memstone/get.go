@@ -23,7 +23,7 @@ func getCommand(a *app) *cobra.Command {
 		return a.withScope(cmd.Context(), a.existing(), func(s *engine.Scope) error {
 			return a.eachID(ids, func(id string) error {
 				found, err := s.Around(cmd.Context(), id, *around)
-				return errors.Join(err, a.emitMemories(found, false))
+				return errors.Join(err, a.emitMemories(found, true))
 			})
 		}, r.options()...)
 	}
@@ -43,11 +43,12 @@ func (a *app) eachID(ids []string, do func(id string) error) (failed error) {
 	return failed
 }
 
-func (a *app) emitMemories(all []engine.Memory, withReasons bool) error {
+// emitMemories in full also shows the outdated claims, and why each write went as it did.
+func (a *app) emitMemories(all []engine.Memory, inFull bool) error {
 	for _, m := range all {
 		err := emit(a, m, func() string {
-			if withReasons {
-				return a.describe(m) + describeDecision(m.Decision)
+			if inFull {
+				return a.describeInFull(m) + describeDecision(m.Decision)
 			}
 			return a.describe(m)
 		})

@@ -13,7 +13,7 @@ import (
 // These commands differ only in the method that they call for each id.
 func init() {
 	register(changeCommand("forget", "Take memories out of recall, keeping their history", (*engine.Scope).Forget))
-	register(changeCommand("restore", "Undo a forget, a supersession or a merge", (*engine.Scope).Restore))
+	register(changeCommand("restore", "Undo a forget, a supersession, a merge or the outdating of a claim", (*engine.Scope).Restore))
 	register(changeCommand("pin", "Put memories first in every context", (*engine.Scope).Pin))
 	register(changeCommand("unpin", "Undo a pin", (*engine.Scope).Unpin))
 	register(changeCommand("confirm", "Raise memories to the source user", (*engine.Scope).Confirm))

@@ -91,7 +91,7 @@ func TestLLMFlags(t *testing.T) {
 
 func TestRememberGetsASecondJudge(t *testing.T) {
 	d := newTalkDesk(t)
-	server := llmtest.Always(t, llmtest.Reply{Content: `{"reason":"","relation":"same","confidence":1}`})
+	server := llmtest.Always(t, llmtest.Reply{Content: `{"1":{"reason":"","relation":"same","stale":"","confidence":1}}`})
 	var o engine.Options
 	choice := llmChoice{given: true, model: "m", url: server.URL}
 	llmtest.Must(choice.asSecondJudge(t.Context(), &app{store: d.store}, &o))

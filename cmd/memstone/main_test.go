@@ -30,7 +30,7 @@ func TestScripts(t *testing.T) {
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "id": captureID},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "id": captureID, "fill": fill},
 	})
 }
 
@@ -39,6 +39,11 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 	if err := ts.Exec("memstone", args[1:]...); fmt.Sprint(err) != "exit status "+args[0] {
 		ts.Fatalf("got %v, want exit status %s", err, args[0])
 	}
+}
+
+// fill replaces the variables in a file with their values: fill FILE
+func fill(ts *testscript.TestScript, _ bool, args []string) {
+	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(os.Expand(ts.ReadFile(args[0]), ts.Getenv)), 0o600))
 }
 
 // captureID sets a variable to the first id that the last command printed: id NAME

@@ -93,7 +93,7 @@ func mcpSteps(t *testing.T) (steps []mcpStep) {
 
 func (got mcpTranscript) check(t *testing.T) {
 	steps, uncalled := mcpSteps(t), slices.Clone(got.Tools)
-	if len(got.Tools) != 20 || len(got.Replies) != len(steps) {
+	if len(got.Tools) != 21 || len(got.Replies) != len(steps) {
 		t.Fatalf("%+v", got)
 	}
 	for i, step := range steps {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -114,8 +115,30 @@ func formatTime(t time.Time) string {
 	return t.Format("2006-01-02 15:04")
 }
 
-// describe shows a memory to a person: a line of particulars, then its text.
-func (a *app) describe(m engine.Memory) string {
+// describe shows a memory to a person: a line of particulars, then its text without the
+// outdated claims.
+func (a *app) describe(m engine.Memory) string { return a.describeWith(m, m.Standing()) }
+
+// describeInFull strikes the outdated claims instead, and says what replaced each.
+func (a *app) describeInFull(m engine.Memory) string {
+	text := a.describeWith(m, struck(m))
+	for _, claim := range m.Outdated {
+		successor := cmp.Or(claim.By, "a fact that was erased")
+		text += "\n" + indent(fmt.Sprintf("outdated on %s by %s: ~~%s~~", formatTime(claim.At), successor, claim.Text))
+	}
+	return text
+}
+
+// struck returns a memory's text with its outdated claims struck out, as in Markdown.
+func struck(m engine.Memory) string {
+	text := m.Text
+	for _, claim := range m.Outdated {
+		text = strings.Replace(text, claim.Text, "~~"+claim.Text+"~~", 1)
+	}
+	return text
+}
+
+func (a *app) describeWith(m engine.Memory, text string) string {
 	parts := []string{m.ID, string(m.Kind)}
 	add := func(when bool, format string, args ...any) {
 		if when {
@@ -132,7 +155,9 @@ func (a *app) describe(m engine.Memory) string {
 	add(m.Pinned, "pinned")
 	add(len(m.Tags) > 0, "#%s", strings.Join(m.Tags, " #"))
 	add(len(m.Conflicts) > 0, "in conflict with %s", strings.Join(m.Conflicts, ", "))
-	text := strings.TrimSpace(m.Text)
+	add(m.Nature != "", "%s", m.Nature)
+	add(len(m.Outdated) > 0, "partly outdated")
+	text = strings.TrimSpace(text)
 	if m.Speaker != "" {
 		text = m.Speaker + ": " + text
 	}

@@ -27,6 +27,7 @@ func rememberCommand(a *app) *cobra.Command {
 		Short: "Store a fact, reconciling it with what is known",
 		Example: `  memstone remember "I moved to Tbilisi"
   memstone remember 950 --key rent --at 2026-03-01
+  memstone remember "We deploy with Nomad" --replaces 01JC4Q9Z8M2X7V5T3R1N0B6K4D
   memstone remember --batch turns.jsonl --kind message --json`,
 		Args: textOrBatch("the text"),
 	}
@@ -40,6 +41,8 @@ func rememberCommand(a *app) *cobra.Command {
 	f.BoolVar(&e.Pin, "pin", false, "put it first in every context, and never decay it")
 	f.BoolVar(&dryRun, "dry-run", false, "show what would happen, and write nothing")
 	f.BoolVar(&noJudge, "no-judge", false, "apply only the rules for the same key and the same text")
+	natureFlag(cmd, &e.Nature, "the fact's nature, if the judge is not to read it from the text")
+	listFlag(cmd, &e.Replaces, "replaces", "the id of a memory that it supersedes, with no judge; repeat for more")
 	timeFlag(cmd, &e.At, "at", "when it became true (default: now)")
 	durationFlag(cmd, &e.TTL, "ttl", "erase it after this long, such as 12h or 30d")
 	listFlag(cmd, &e.Tags, "tag", "a tag to add; repeat for more")
@@ -47,6 +50,7 @@ func rememberCommand(a *app) *cobra.Command {
 	completeWith(cmd, "kind", "fact", "message", "chunk", "note")
 	completeWith(cmd, "source", "user", "agent", "external")
 	cmd.MarkFlagsMutuallyExclusive("batch", "dry-run")
+	cmd.MarkFlagsMutuallyExclusive("batch", "replaces")
 	var adjust []func(context.Context, *engine.Options) error
 	for _, add := range rememberOptions {
 		adjust = append(adjust, add(a, cmd))
@@ -55,8 +59,10 @@ func rememberCommand(a *app) *cobra.Command {
 		if err := (engine.Entry{Text: "-", Source: e.Source}).Validate(); err != nil {
 			return usageError{err}
 		}
-		ctx, o := cmd.Context(), a.creating()
-		o.DisableJudge, o.MustExist = noJudge, dryRun
+		ctx := cmd.Context()
+		o := a.creating()
+		o.DisableJudge = noJudge
+		o.MustExist = dryRun
 		for _, apply := range adjust {
 			if err := apply(ctx, &o); err != nil {
 				return err
@@ -69,6 +75,15 @@ func rememberCommand(a *app) *cobra.Command {
 		return a.rememberOne(ctx, o, e, dryRun)
 	}
 	return cmd
+}
+
+// natureFlag refuses an unknown nature as wrong usage.
+func natureFlag(cmd *cobra.Command, nature *engine.Nature, usage string) {
+	cmd.Flags().Var(parsed{"nature", func(s string) error {
+		*nature = engine.Nature(s)
+		return engine.Entry{Text: "-", Nature: *nature}.Validate()
+	}}, "nature", usage+": rule, state, event or passing")
+	completeWith(cmd, "nature", "rule", "state", "event", "passing")
 }
 
 func (a *app) rememberOne(ctx context.Context, o engine.Options, e engine.Entry, dryRun bool) error {
@@ -104,6 +119,12 @@ func (a *app) emitResult(r engine.Result) error {
 		}
 		if len(r.Superseded) > 0 {
 			text += "\n" + indent("replaces "+strings.Join(r.Superseded, ", "))
+		}
+		if len(r.Amended) > 0 {
+			text += "\n" + indent("outdates a part of "+strings.Join(r.Amended, ", "))
+		}
+		if len(r.Related) > 0 {
+			text += "\n" + indent("leaves standing the related "+strings.Join(r.Related, ", "))
 		}
 		if len(r.Conflicts) > 0 {
 			text += "\n" + indent("may contradict "+strings.Join(r.Conflicts, ", ")+"; settle it with `memstone resolve`")

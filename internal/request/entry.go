@@ -18,20 +18,22 @@ import (
 
 // Entry is something to remember.
 type Entry struct {
-	Text    string                  `json:"text"`
-	Kind    engine.Kind             `json:"kind,omitempty" jsonschema:"fact (the default), message, chunk or note."`
-	Key     string                  `json:"key,omitempty" jsonschema:"A slot that holds one value at a time."`
-	At      string                  `json:"at,omitempty" jsonschema:"When it became true: RFC 3339 or a date."`
-	Source  engine.Source           `json:"source,omitempty" jsonschema:"user (the default), agent or external."`
-	Speaker string                  `json:"speaker,omitempty"`
-	Session string                  `json:"session,omitempty"`
-	Tags    []string                `json:"tags,omitempty"`
-	Meta    map[string]engine.Value `json:"meta,omitempty"`
-	TTL     string                  `json:"ttl,omitempty" jsonschema:"Erase it after this long, such as 12h or 30d."`
-	Pin     bool                    `json:"pin,omitempty"`
-	Vector  lines.Vector            `json:"vector,omitempty"`
-	From    []string                `json:"from,omitempty" jsonschema:"The ids of the memories that it was drawn from."`
-	Place   engine.Place            `json:"place,omitzero"`
+	Text     string                  `json:"text"`
+	Kind     engine.Kind             `json:"kind,omitempty" jsonschema:"fact (the default), message, chunk or note."`
+	Key      string                  `json:"key,omitempty" jsonschema:"A slot that holds one value at a time."`
+	Replaces []string                `json:"replaces,omitempty" jsonschema:"The ids of memories that it supersedes, with no judge."`
+	Nature   engine.Nature           `json:"nature,omitempty" jsonschema:"rule, state, event or passing. By default the judge reads it from a fact's text."`
+	At       string                  `json:"at,omitempty" jsonschema:"When it became true: RFC 3339 or a date."`
+	Source   engine.Source           `json:"source,omitempty" jsonschema:"user (the default), agent or external."`
+	Speaker  string                  `json:"speaker,omitempty"`
+	Session  string                  `json:"session,omitempty"`
+	Tags     []string                `json:"tags,omitempty"`
+	Meta     map[string]engine.Value `json:"meta,omitempty"`
+	TTL      string                  `json:"ttl,omitempty" jsonschema:"Erase it after this long, such as 12h or 30d."`
+	Pin      bool                    `json:"pin,omitempty"`
+	Vector   lines.Vector            `json:"vector,omitempty"`
+	From     []string                `json:"from,omitempty" jsonschema:"The ids of the memories that it was drawn from."`
+	Place    engine.Place            `json:"place,omitzero"`
 }
 
 // Over returns the entry that the request makes of the defaults in e.
@@ -39,6 +41,8 @@ func (r Entry) Over(e engine.Entry) (engine.Entry, error) {
 	e.Text = r.Text
 	e.Kind = cmp.Or(r.Kind, e.Kind)
 	e.Key = cmp.Or(r.Key, e.Key)
+	e.Replaces = r.Replaces
+	e.Nature = cmp.Or(r.Nature, e.Nature)
 	e.Source = cmp.Or(r.Source, e.Source)
 	e.Speaker = cmp.Or(r.Speaker, e.Speaker)
 	e.Session = cmp.Or(r.Session, e.Session)

@@ -54,7 +54,7 @@ func TestNeitherHandshakeNorShutdownWaitsForTheStore(t *testing.T) {
 		}, mcp.Options{})
 	}()
 	s := dial(t, &sdk.IOTransport{Reader: clientIn, Writer: clientOut}, nil)
-	if listed, err := s.ListTools(t.Context(), nil); err != nil || len(listed.Tools) != 10 {
+	if listed, err := s.ListTools(t.Context(), nil); err != nil || len(listed.Tools) != 11 {
 		t.Fatalf("%+v, %v", listed, err)
 	}
 	go func() { <-asked; stop() }()

@@ -37,3 +37,17 @@ type documentBody struct {
 	URL      string          `json:"url,omitempty"`
 	Passages []request.Entry `json:"passages"`
 }
+
+// editBody is an entry whose text may be left out.
+type editBody struct {
+	request.Entry
+	Text *string `json:"text,omitempty" jsonschema:"Left out, the text stays. So do the tags and metadata; an empty list or object removes them."`
+}
+
+type reviewBody struct {
+	Apply bool `json:"apply,omitempty" jsonschema:"Mend what is found, which needs a token that writes."`
+}
+
+type judgeBody struct {
+	Policy string `json:"policy" jsonschema:"retire, or flag to retire and merge nothing on a judge's word alone."`
+}

@@ -37,15 +37,19 @@ var routes = []route{
 		func(c *call, _ none) (page, error) { return pageOf(c.scope.History(c.ctx, c.id())) }),
 	jsonRoute(get, "/v1/memories/{id}/around", "around", "Get a turn or passage with its neighbours.", reads,
 		func(c *call, _ none) (page, error) { return pageOf(c.scope.Around(c.ctx, c.id(), c.number("n", 2))) }, parameter{"n", "integer", "How many on either side; 2 by default."}),
-	jsonRoute(http.MethodPut, "/v1/memories/{id}", "edit", "Write the next version of a memory.", writes, edit),
+	jsonRoute(http.MethodPut, "/v1/memories/{id}", "edit", "Write the next version of a memory, or change its tags, metadata or nature alone.", writes, edit),
 	changeRoute("forget", "Take a memory out of recall, keeping its history.", func(c *call) error { return c.scope.Forget(c.ctx, c.id()) }),
-	changeRoute("restore", "Undo a forget, a supersession or a merge.", func(c *call) error { return c.scope.Restore(c.ctx, c.id()) }),
+	changeRoute("restore", "Undo a forget, a supersession, a merge or the outdating of a claim.", func(c *call) error { return c.scope.Restore(c.ctx, c.id()) }),
 	changeRoute("pin", "Put a memory first in every context.", func(c *call) error { return c.scope.Pin(c.ctx, c.id()) }),
 	changeRoute("unpin", "Undo a pin.", func(c *call) error { return c.scope.Unpin(c.ctx, c.id()) }),
 	changeRoute("confirm", "Raise a memory to the source user.", func(c *call) error { return c.scope.Confirm(c.ctx, c.id()) }),
-	changeRoute("resolve", "Settle a memory's conflicts in its favour.", func(c *call) error { return c.scope.Resolve(c.ctx, c.id()) }),
-	changeRoute("keep-both", "Settle a memory's conflicts by letting all stand.", func(c *call) error { return c.scope.KeepBoth(c.ctx, c.id()) }),
+	rulingRoute("resolve", "Settle a memory's conflicts in its favour, or make it supersede one other memory.", request.Ruling{}),
+	rulingRoute("keep-both", "Settle a memory's conflicts by letting all stand.", request.Ruling{KeepBoth: true}),
+	rulingRoute("unresolve", "Undo a resolve or a keep-both.", request.Ruling{Undo: true}),
 	jsonRoute(get, "/v1/conflicts", "conflicts", "List the open conflicts.", reads, conflicts),
+	jsonRoute(post, "/v1/review", "review", "Judge the scope's supersessions, merges and conflicts again.", reads, review),
+	jsonRoute(get, "/v1/judge", "getJudge", "Get the store's judging policy.", reads, getJudge),
+	jsonRoute(http.MethodPut, "/v1/judge", "setJudge", "Set the store's judging policy, with a token for every scope.", writes, setJudge),
 	jsonRoute(post, "/v1/erase", "erase", "Remove memories from every file of the store, for good.", writes, erase),
 
 	jsonRoute(get, "/v1/documents", "documents", "List the scope's documents.", reads, documents),
@@ -55,13 +59,24 @@ var routes = []route{
 	{method: get, path: "/v1/export", name: "export", about: "Export the scope and those below it, as JSON Lines.", access: reads, serve: export},
 }
 
-func changeRoute(verb, about string, change func(*call) error) route {
+func changeRoute(verb, about string, change func(*call) error, parameters ...parameter) route {
 	return jsonRoute(post, "/v1/memories/{id}/"+verb, verb, about, writes, func(c *call, _ none) (engine.Memory, error) {
 		if err := change(c); err != nil {
 			return engine.Memory{}, err
 		}
 		return c.scope.Get(c.ctx, c.id())
-	})
+	}, parameters...)
+}
+
+func rulingRoute(verb, about string, kind request.Ruling) route {
+	return changeRoute(verb, about, func(c *call) error {
+		ruling := kind
+		ruling.ID = c.id()
+		if c.params.Has("other") {
+			ruling.Other = new(c.params.Get("other"))
+		}
+		return ruling.Apply(c.ctx, c.scope)
+	}, parameter{"other", "string", "The id of the other memory, to rule on that pair alone."})
 }
 
 func asking[Out any](answer func(*call, engine.Query) (Out, error)) func(*call, request.Query) (Out, error) {

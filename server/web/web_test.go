@@ -97,6 +97,7 @@ func bodyFor(t *testing.T, r route, id string) string {
 	body, known := map[string]string{
 		"remember": `{"text": "x", "from": ["ID"]}`, "rememberBatch": `{"entries": [{"text": "x", "from": ["ID"]}]}`, "edit": `{"text": "x"}`,
 		"recall": `{"query": "a", "why": "ID", "explain": true}`, "context": `{"query": "a", "budget": 500}`, "changes": `{}`,
+		"review": `{}`, "setJudge": `{"policy": "flag"}`,
 		"list": `{"all": true}`, "summarize": `{"group_by": "document"}`, "erase": `{"ids": ["ID"]}`, "putDocument": `{"id": "d", "passages": []}`,
 	}[r.name]
 	if known != (r.in != nil) {
@@ -171,6 +172,9 @@ func TestEveryRouteAnswersAsDescribed(t *testing.T) {
 	check(t, json.Unmarshal([]byte(f.want(200, "", get, "/openapi.json", "")), &d))
 	for _, r := range routes {
 		id := f.plant(root, r.name, "word")
+		if r.name == "unresolve" {
+			f.want(200, root, post, "/v1/memories/"+id+"/resolve?scope="+r.name, "")
+		}
 		reply := f.want(200, root, r.method, strings.Replace(r.path, "{id}", id, 1)+"?scope="+r.name, bodyFor(t, r, id))
 		if r.out == nil {
 			continue
@@ -186,6 +190,45 @@ func TestEveryRouteAnswersAsDescribed(t *testing.T) {
 			f.want(400, root, r.method, strings.Replace(r.path, "{id}", id, 1), bad)
 		}
 	}
+}
+
+func TestWritersAndPeopleOverruleTheJudge(t *testing.T) {
+	f := newFixture(t, Options{})
+	ana := f.token("ana", true)
+	has := func(method, target, body string, parts ...string) (id string) {
+		t.Helper()
+		reply := f.want(200, ana, method, target, body)
+		for _, part := range parts {
+			if absent, negated := strings.CutPrefix(part, "!"); strings.Contains(reply, absent) == negated {
+				t.Errorf("%s %s: want %s in %s", target, body, part, reply)
+			}
+		}
+		var m struct{ ID string }
+		check(t, json.Unmarshal([]byte(reply), &m))
+		return m.ID
+	}
+	old := has(post, "/v1/remember", `{"text": "Nomad", "nature": "rule", "tags": ["ops"]}`, `"nature":"rule"`, `"related":[]`)
+	oldPath := "/v1/memories/" + old
+	has(http.MethodPut, oldPath, `{"nature": "state", "meta": {"n": 1}}`, old)
+	has(get, oldPath, "", `"nature":"state"`, `"n":1`, "ops")
+	has(http.MethodPut, oldPath, `{"tags": []}`, old)
+	has(get, oldPath, "", `"n":1`, "!ops")
+	f.want(400, ana, http.MethodPut, oldPath, `{"text": ""}`)
+
+	newPath := "/v1/memories/" + has(post, "/v1/remember", `{"text": "Kamal", "replaces": ["`+old+`"]}`, `"superseded":["`+old)
+	has(post, oldPath+"/restore", "", `"current"`)
+	f.want(400, ana, post, newPath+"/resolve?other=", "")
+	has(post, newPath+"/resolve?other="+old, "")
+	has(get, oldPath, "", `"status":"superseded"`)
+	has(post, newPath+"/unresolve?other="+old, "")
+	has(get, oldPath, "", `"current"`)
+
+	f.want(403, f.token("ana", false), post, "/v1/review", `{"apply": true}`)
+	f.want(403, ana, http.MethodPut, "/v1/judge", `{"policy": "flag"}`)
+	has(get, "/v1/judge", "", "retire")
+	f.want(400, f.token("", true), http.MethodPut, "/v1/judge", `{"policy": "never"}`)
+	f.want(200, f.token("", true), http.MethodPut, "/v1/judge", `{"policy": "flag"}`)
+	has(get, "/v1/judge", "", "flag")
 }
 
 func TestGuards(t *testing.T) {

@@ -17,7 +17,13 @@ func remember(c *call, b request.Entry) (engine.Result, error) {
 	return c.scope.Remember(c.ctx, e)
 }
 
-func edit(c *call, b request.Entry) (engine.Result, error) {
+func edit(c *call, b editBody) (engine.Result, error) {
+	if b.Text != nil {
+		if *b.Text == "" {
+			return engine.Result{}, fault.Invalid("the text is empty; leave it out to keep it")
+		}
+		b.Entry.Text = *b.Text
+	}
 	e, err := b.Over(engine.Entry{})
 	if err != nil {
 		return engine.Result{}, err
@@ -85,4 +91,29 @@ func putDocument(c *call, b documentBody) (engine.DocumentResult, error) {
 			}
 		}
 	})
+}
+
+func review(c *call, b reviewBody) (engine.Review, error) {
+	return c.scope.Review(c.ctx, engine.ReviewOptions{Apply: b.Apply})
+}
+
+// The policy is the only setting that HTTP reaches. Others say where text is sent.
+const policySetting = "judge.policy"
+
+func getJudge(c *call, _ none) (judgeBody, error) {
+	settings, err := c.engine.Config(c.ctx)
+	return judgeBody{settings[policySetting]}, err
+}
+
+func setJudge(c *call, b judgeBody) (judgeBody, error) {
+	if c.token.Scope != "" {
+		return judgeBody{}, fault.New(engine.ErrDenied, "this needs a token for every scope")
+	}
+	if b.Policy == "" {
+		return judgeBody{}, fault.Invalid("the policy must be retire or flag")
+	}
+	if err := c.engine.Configure(c.ctx, policySetting, b.Policy); err != nil {
+		return judgeBody{}, err
+	}
+	return getJudge(c, none{})
 }

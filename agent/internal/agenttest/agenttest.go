@@ -22,12 +22,15 @@ type Store struct {
 }
 
 // Open returns a store that is closed when the test ends.
-func Open(t testing.TB) *Store {
+func Open(t testing.TB) *Store { return OpenWith(t, nil) }
+
+// OpenWith is Open with a judge.
+func OpenWith(t testing.TB, judge engine.Judge) *Store {
 	t.Helper()
 	s := &Store{t: t}
 	var err error
 	s.Engine, err = engine.OpenStore(t.Context(), store.On(vfs.NewMem(), storage.Folder("store", storage.Options{})),
-		engine.Options{Embedder: &testenv.Embedder{}, DisableJudge: true, Clock: s.Now})
+		engine.Options{Embedder: &testenv.Embedder{}, Judge: judge, DisableJudge: judge == nil, Clock: s.Now})
 	Check(t, err)
 	t.Cleanup(func() { Check(t, s.Close()) })
 	return s

@@ -29,8 +29,9 @@ type Request struct {
 	Model               string
 	Messages            []struct{ Role, Content string }
 	Temperature         float64
-	MaxTokens           int `json:"max_tokens"`
-	MaxCompletionTokens int `json:"max_completion_tokens"`
+	MaxTokens           int             `json:"max_tokens"`
+	MaxCompletionTokens int             `json:"max_completion_tokens"`
+	ResponseFormat      json.RawMessage `json:"response_format"`
 }
 
 // Input returns the last message.
