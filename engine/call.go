@@ -7,6 +7,7 @@ import (
 	"github.com/memstone/memstone/engine/internal/owner"
 	"github.com/memstone/memstone/engine/internal/wire"
 	"github.com/memstone/memstone/internal/fault"
+	"github.com/memstone/memstone/internal/meter"
 	"github.com/memstone/memstone/internal/record"
 	"github.com/memstone/memstone/internal/rpc"
 )
@@ -29,18 +30,27 @@ func callAs[Request, Reply any](ctx context.Context, e *Engine, who wire.Caller,
 	if e.options.Clock != nil {
 		who.Clock = new(e.options.Clock().UnixMicro())
 	}
+	if op.Metered {
+		who.Meter = meter.From(ctx)
+	}
 	if o, ok := e.link.Local().(*owner.Owner); ok {
 		return owner.Call(ctx, o, op, who, req)
 	}
 
 	var reply Reply
-	access, _ := json.Marshal(who) // strings, booleans and an integer always encode
+	if who.Meter != nil {
+		who.Account = who.Meter.Account
+	}
+	access, _ := json.Marshal(who) // strings, booleans and integers always encode
 	body, err := json.Marshal(req)
 	if err != nil {
 		return reply, fault.Invalid("cannot send a %s request: %w", op.Name, err)
 	}
 	answer, err := e.link.Handle(ctx, rpc.Request{Op: op.Name, ID: record.NewID().String(), Access: access, Body: body})
 	if err != nil {
+		return reply, err
+	}
+	if err := who.Meter.Charge(len(answer)); err != nil {
 		return reply, err
 	}
 	err = wire.Decode(answer, &reply)

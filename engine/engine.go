@@ -101,7 +101,7 @@ func OpenStore(ctx context.Context, s storage.Store, o Options) (*Engine, error)
 
 func ownerOptions(o Options, chosen *choice) owner.Options {
 	options := owner.Options{
-		Models:   local.Options{Dir: o.ModelsDir, Progress: o.Progress},
+		Models:   local.Options{Dir: o.ModelsDir, Progress: o.Progress, Warn: o.Warn},
 		Clock:    o.Clock,
 		Warn:     o.Warn,
 		HitTexts: hitTexts,

@@ -14,7 +14,8 @@ var (
 	ErrDenied = fault.ErrDenied
 	// ErrNoStore is a folder that is not a store, or a store that does not exist.
 	ErrNoStore = fault.ErrNoStore
-	// ErrLocked is a store that another program has open and does not share.
+	// ErrLocked is a store that another program has open and does not share, or whose
+	// owning process is suspended.
 	ErrLocked = fault.ErrLocked
 	// ErrVersion is a store, export or owning process of a version that this one
 	// cannot work with.
@@ -28,6 +29,8 @@ var (
 	ErrWrongModel = fault.ErrWrongModel
 	// ErrUnavailable is a model that could not be loaded or did not answer.
 	ErrUnavailable = fault.ErrUnavailable
+	// ErrQuota is a write that a scope's Quota does not allow. It was not stored.
+	ErrQuota = fault.ErrQuota
 	// ErrClosed is a call after Close.
 	ErrClosed = fault.ErrClosed
 )

@@ -77,16 +77,16 @@ func (s *Scope) pages(ctx context.Context, listing wire.ListRequest) iter.Seq2[M
 				yield(Memory{}, err)
 				return
 			}
-			for _, found := range page {
+			for _, found := range page.Found {
 				if !yield(memoryOf(found), nil) {
 					return
 				}
 			}
-			if len(page) < req.Page.Limit {
+			if !page.More {
 				return
 			}
-			seen += len(page)
-			last := page[len(page)-1].Record
+			seen += len(page.Found)
+			last := page.Found[len(page.Found)-1].Record
 			req.Page.Scope = last.Scope
 			req.Page.Seq = last.Seq
 			req.After = record.ID{}

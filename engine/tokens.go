@@ -24,6 +24,12 @@ type Token struct {
 	Scope   string    `json:"scope,omitempty"`
 	Write   bool      `json:"write"`
 	Created time.Time `json:"created"`
+
+	// These replace a server's own limits for this token, unless they are 0: its
+	// requests at once, its requests a second, and the size of one reply.
+	MaxInFlight   int     `json:"max_in_flight,omitempty"`
+	MaxRate       float64 `json:"max_rate,omitempty"`
+	MaxReplyBytes int64   `json:"max_reply_bytes,omitempty"`
 }
 
 // Reaches reports whether a scope, spelt as Scope.Path gives it, is in the token's subtree.
@@ -33,7 +39,8 @@ func (t Token) Reaches(path string) bool {
 
 func tokenHash(secret string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(secret))) }
 
-// CreateToken stores a token with t's Name, Scope and Write. Its secret cannot be had again.
+// CreateToken stores a token with t's Name, Scope, Write and limits. Its
+// secret cannot be had again.
 func (e *Engine) CreateToken(ctx context.Context, t Token) (created Token, secret string, err error) {
 	if t.Scope != "" {
 		t.Scope, err = cleanScope(t.Scope)
@@ -43,6 +50,9 @@ func (e *Engine) CreateToken(ctx context.Context, t Token) (created Token, secre
 	}
 	if err := limit.CheckText("the token's name", t.Name, limit.Tag); err != nil {
 		return Token{}, "", err
+	}
+	if t.MaxInFlight < 0 || t.MaxReplyBytes < 0 || t.MaxRate < 0 || !limit.Finite(t.MaxRate) {
+		return Token{}, "", fault.Invalid("a token's limits must be finite and not negative")
 	}
 	t.ID = record.NewID().String()
 	t.Created = time.Now().UTC().Truncate(time.Second)

@@ -48,6 +48,7 @@ func (r *reader) Settings() *store.Settings { return r.settings }
 func (r *reader) Head() (h store.Head) {
 	for _, s := range r.scopes {
 		h.Seq += s.head.Seq
+		h.Records += s.head.Records
 		h.Damaged += len(s.catalog.Damaged())
 		h.Clock = max(h.Clock, s.head.Clock)
 	}
@@ -151,7 +152,20 @@ func (r *reader) Scan(f *store.Filter, p store.Page) ([]*record.Record, error) {
 			refs = append(refs, refOf(at, slot))
 		}
 	}
-	return r.Load(refs)
+	records := make([]*record.Record, 0, len(refs))
+	bytes := 0
+	for _, ref := range refs {
+		if p.Full(len(records), bytes) {
+			break
+		}
+		loaded, err := r.load(ref)
+		if err != nil {
+			return nil, err
+		}
+		records = append(records, loaded)
+		bytes += loaded.Size()
+	}
+	return records, nil
 }
 
 func (r *reader) Tally(f *store.Filter) ([]store.Tally, error) {

@@ -54,6 +54,23 @@ func positive(s string) (int, error) {
 	return n, nil
 }
 
+// countFlag is a whole number, at least 1.
+func countFlag(cmd *cobra.Command, n *int, name, usage string) {
+	cmd.Flags().Var(parsed{"int", func(s string) (err error) { *n, err = positive(s); return err }}, name, usage)
+}
+
+// rateFlag is a number of requests a second, which may be a fraction.
+func rateFlag(cmd *cobra.Command, rate *float64, name, usage string) {
+	cmd.Flags().Var(parsed{"number", func(s string) error {
+		n, err := strconv.ParseFloat(s, 64)
+		if err != nil || !(n > 0) || math.IsInf(n, 0) {
+			return usagef("it must be a number above 0")
+		}
+		*rate = n
+		return nil
+	}}, name, usage)
+}
+
 // listFlag is a flag that may be repeated.
 func listFlag[T ~string](cmd *cobra.Command, list *[]T, name, usage string) {
 	cmd.Flags().Var(parsed{"string", func(s string) error { *list = append(*list, T(s)); return nil }}, name, usage)

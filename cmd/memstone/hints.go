@@ -12,6 +12,7 @@ var hints = map[fault.Remedy]string{
 	fault.ListTokens:       "`memstone tokens` lists them",
 	fault.BringModel:       "run `memstone models pull --dir D` where there is a network and pass `--models-dir D`, or search by keywords alone with `--model none`",
 	fault.RepairModel:      "if a download is damaged, `memstone models pull` repairs it; otherwise choose another `--model`, or `--model none`",
+	fault.RaiseQuota:       "`memstone quota` shows the quotas, and `memstone quota set` changes one",
 	fault.ResumeOwner:      "if it was suspended with Ctrl-Z, `fg` or `bg` in its terminal resumes it",
 	fault.StoreTurns:       "store its turns with `memstone remember --batch FILE --kind message`, then run `memstone extract --all`",
 	fault.Ingest:           "to search other files, use `memstone ingest`",

@@ -34,7 +34,10 @@ func serveCommand(a *app) *cobra.Command {
 	}
 	addr := cmd.Flags().String("addr", "127.0.0.1:7421", "where to listen; port 0 picks a free one")
 	listFlag(cmd, &o.Hosts, "allow-host", "a host name that the server is reached by; repeat for more")
-	cmd.Flags().IntVar(&o.MaxInFlight, "max-in-flight", 256, "requests at once, before more get 429")
+	cmd.Flags().IntVar(&o.MaxInFlight, "max-in-flight", 256, "requests at once, before more get 429; the busiest token's do not count against the others")
+	countFlag(cmd, &o.TokenInFlight, "token-in-flight", "requests at once for each token (default: --max-in-flight)")
+	rateFlag(cmd, &o.TokenRate, "token-rate", "requests a second for each token (default: any number)")
+	cmd.Flags().Var(size(&o.MaxReplyBytes), "max-reply", "the largest reply to a read, except an export (default 32M)")
 	durationFlag(cmd, &o.Timeout, "timeout", "the longest that a request may take (default 1m)")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		host, _, err := net.SplitHostPort(*addr)

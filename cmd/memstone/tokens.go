@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/docker/go-units"
 	"github.com/spf13/cobra"
 
 	"github.com/memstone/memstone/engine"
@@ -45,6 +46,9 @@ func createTokenCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{Use: "create", Short: "Make a token for --scope and the scopes below it, and print it once", Args: cobra.NoArgs}
 	cmd.Flags().StringVar(&t.Name, "name", "", "what it is for")
 	cmd.Flags().BoolVar(&t.Write, "write", false, "let it write and erase, not only read")
+	countFlag(cmd, &t.MaxInFlight, "max-in-flight", "its requests at once (default: the server's --token-in-flight)")
+	rateFlag(cmd, &t.MaxRate, "max-rate", "its requests a second (default: the server's --token-rate)")
+	cmd.Flags().Var(size(&t.MaxReplyBytes), "max-reply", "its largest reply (default: the server's --max-reply)")
 	all := cmd.Flags().Bool("all-scopes", false, "let it reach every scope")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if !*all {
@@ -67,5 +71,19 @@ func createTokenCommand(a *app) *cobra.Command {
 }
 
 func describeToken(t engine.Token) string {
-	return fmt.Sprintf("%s  %-5s  %s  %s", t.ID, map[bool]string{true: "write", false: "read"}[t.Write], cmp.Or(t.Scope, "(every scope)"), t.Name)
+	access := "read"
+	if t.Write {
+		access = "write"
+	}
+	text := fmt.Sprintf("%s  %-5s  %s  %s", t.ID, access, cmp.Or(t.Scope, "(every scope)"), t.Name)
+	if t.MaxInFlight > 0 {
+		text += fmt.Sprintf("  [%d at once]", t.MaxInFlight)
+	}
+	if t.MaxRate > 0 {
+		text += fmt.Sprintf("  [%g a second]", t.MaxRate)
+	}
+	if t.MaxReplyBytes > 0 {
+		text += fmt.Sprintf("  [replies up to %s]", units.BytesSize(float64(t.MaxReplyBytes)))
+	}
+	return text
 }

@@ -22,6 +22,10 @@ var (
 	ErrWrongModel  = errors.New("wrong model")
 	ErrUnavailable = errors.New("model unavailable")
 	ErrClosed      = errors.New("store is closed")
+	ErrQuota       = errors.New("over quota")
+	// These two meet only the clients of a server.
+	ErrTooLarge = errors.New("too large")
+	ErrBusy     = errors.New("busy")
 )
 
 var classes = []struct {
@@ -31,6 +35,7 @@ var classes = []struct {
 	{"invalid", ErrInvalid}, {"not_found", ErrNotFound}, {"changed", ErrChanged}, {"denied", ErrDenied},
 	{"no_store", ErrNoStore}, {"locked", ErrLocked}, {"version", ErrVersion}, {"corrupt", ErrCorrupt},
 	{"disk", ErrDisk}, {"wrong_model", ErrWrongModel}, {"unavailable", ErrUnavailable}, {"closed", ErrClosed},
+	{"quota", ErrQuota}, {"too_large", ErrTooLarge}, {"busy", ErrBusy},
 	{"canceled", context.Canceled}, {"deadline", context.DeadlineExceeded},
 }
 

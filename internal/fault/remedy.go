@@ -16,6 +16,7 @@ const (
 	ListTokens       Remedy = "list-tokens"
 	BringModel       Remedy = "bring-model"
 	RepairModel      Remedy = "repair-model"
+	RaiseQuota       Remedy = "raise-quota"
 	ResumeOwner      Remedy = "resume-owner"
 	StoreTurns       Remedy = "store-turns"
 	Ingest           Remedy = "ingest"

@@ -25,6 +25,14 @@ type Settings struct {
 	Config map[string]string `json:"config,omitempty"`
 	// Tokens holds the access tokens by the SHA-256 of their secrets, in hex.
 	Tokens map[string]Token `json:"tokens,omitempty"`
+	// Quotas holds the quotas by scope.
+	Quotas map[string]Quota `json:"quotas,omitempty"`
+}
+
+// Quota limits a scope and those below it. A field that is 0 sets no limit.
+type Quota struct {
+	MaxRecords     int   `json:"max_records,omitempty"`
+	MaxRecordBytes int64 `json:"max_record_bytes,omitempty"`
 }
 
 // Token is what an access token allows.
@@ -34,6 +42,10 @@ type Token struct {
 	Scope   string    `json:"scope,omitempty"`
 	Write   bool      `json:"write"`
 	Created time.Time `json:"created"`
+
+	MaxInFlight   int     `json:"max_in_flight,omitempty"`
+	MaxRate       float64 `json:"max_rate,omitempty"`
+	MaxReplyBytes int64   `json:"max_reply_bytes,omitempty"`
 }
 
 // Space is a model with the generation under which its vectors are stored. The
@@ -52,6 +64,7 @@ type Space struct {
 func (s *Settings) Clone() *Settings {
 	c := *s
 	c.Config, c.Tokens = maps.Clone(s.Config), maps.Clone(s.Tokens)
+	c.Quotas = maps.Clone(s.Quotas)
 	if s.Next != nil {
 		c.Next = new(*s.Next)
 	}

@@ -181,8 +181,9 @@ type Reader interface {
 
 // Head sums up the scopes of a view.
 type Head struct {
-	Seq   uint64 // the sum of their last sequence numbers
-	Clock int64  // the latest Changes.Clock among them
+	Seq     uint64 // the sum of their last sequence numbers
+	Clock   int64  // the latest Changes.Clock among them
+	Records int    // of every kind and status
 	// Damaged counts their records that cannot be read, which no filter finds.
 	Damaged int
 }
@@ -194,6 +195,14 @@ type Page struct {
 	Seq     uint64 `json:"seq,omitzero"`
 	Limit   int    `json:"limit"` // above 0
 	Reverse bool   `json:"reverse,omitzero"`
+	// Bytes, if above 0, ends the page with the record that brings its record.SizeOf
+	// to that much.
+	Bytes int `json:"-"`
+}
+
+// Full reports whether a page of so many records and bytes has ended, so that more may follow.
+func (p Page) Full(records, bytes int) bool {
+	return records >= p.Limit || p.Bytes > 0 && bytes >= p.Bytes
 }
 
 // Tally is a count of records.

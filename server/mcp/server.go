@@ -4,7 +4,9 @@ package mcp
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
+	"fmt"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -18,6 +20,8 @@ type Options struct {
 	Groups   []tools.Group
 	ReadOnly bool
 	Personal tools.Opener
+	// MaxResultBytes, if above 0, turns a longer result of a tool that only reads into an error.
+	MaxResultBytes int64
 	// Version is what the server tells clients that it is.
 	Version string
 }
@@ -41,7 +45,7 @@ func newServer(open tools.Opener, o Options) *sdk.Server {
 		}
 		options.UnsubscribeHandler = func(context.Context, *sdk.UnsubscribeRequest) error { return nil }
 	}
-	s := &server{sdk.NewServer(&sdk.Implementation{Name: "memstone", Version: cmp.Or(o.Version, "devel")}, options), set, map[string]tools.Tool{}}
+	s := &server{sdk.NewServer(&sdk.Implementation{Name: "memstone", Version: cmp.Or(o.Version, "devel")}, options), set, map[string]tools.Tool{}, o.MaxResultBytes}
 	for _, t := range set.Tools() {
 		s.tools[t.Name] = t
 		s.AddTool(describe(t), s.call)
@@ -57,8 +61,9 @@ const graphURI = "memory://knowledge-graph"
 
 type server struct {
 	*sdk.Server
-	set   *tools.Set
-	tools map[string]tools.Tool
+	set       *tools.Set
+	tools     map[string]tools.Tool
+	maxResult int64
 }
 
 func describe(t tools.Tool) *sdk.Tool {
@@ -72,12 +77,21 @@ func describe(t tools.Tool) *sdk.Tool {
 	return described
 }
 
+// run calls a tool. The result of a write is never withheld, since the write has been made.
+func (s *server) run(ctx context.Context, name string, arguments json.RawMessage) tools.Result {
+	r := s.set.Call(ctx, name, arguments)
+	if s.maxResult > 0 && s.tools[name].ReadOnly && int64(len(r.Text)) > s.maxResult {
+		return tools.Result{IsError: true, Text: fmt.Sprintf("the result has %d bytes and the limit is %d; ask for less at a time", len(r.Text), s.maxResult)}
+	}
+	return r
+}
+
 func (s *server) call(ctx context.Context, req *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
 	name := req.Params.Name
 	if unknown, ok := ctx.Value(unknownName{}).(string); ok {
 		name = unknown
 	}
-	r := s.set.Call(ctx, name, req.Params.Arguments)
+	r := s.run(ctx, name, req.Params.Arguments)
 	result := &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: r.Text}}, IsError: r.IsError}
 	if r.Structured != nil { // only the graph's results are
 		result.StructuredContent = r.Structured
@@ -106,7 +120,7 @@ func (s *server) answerUnknownTools(next sdk.MethodHandler) sdk.MethodHandler {
 }
 
 func (s *server) readGraph(ctx context.Context, _ *sdk.ReadResourceRequest) (*sdk.ReadResourceResult, error) {
-	r := s.set.Call(ctx, "read_graph", nil)
+	r := s.run(ctx, "read_graph", nil)
 	if r.IsError {
 		return nil, errors.New(r.Text)
 	}

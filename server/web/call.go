@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"io"
 	"net/http"
 	"net/url"
 	"reflect"
@@ -21,10 +20,12 @@ import (
 // call is an admitted request.
 type call struct {
 	*server
-	ctx   context.Context
-	w     http.ResponseWriter
-	r     *http.Request
-	token engine.Token
+	ctx    context.Context
+	w      http.ResponseWriter
+	r      *http.Request
+	token  engine.Token
+	limits limits
+	body   []byte // nil until it has been read whole
 
 	params url.Values
 	scope  *engine.Scope
@@ -134,23 +135,24 @@ func jsonRoute[In, Out any](method, path, name, about string, needs access, hand
 		if err := c.open(parameters); err != nil {
 			return err
 		}
-		if err := decodeBody(c.r.Body, &in); err != nil {
+		if err := decodeBody(c.body, &in); err != nil {
 			return err
 		}
 		out, err := handle(c, in)
-		if err == nil {
-			writeJSON(c.w, http.StatusOK, out)
+		if err != nil {
+			return err
 		}
-		return err
+		if needs == reads {
+			return c.answerRead(out)
+		}
+		writeJSON(c.w, http.StatusOK, out)
+		return nil
 	}
 	return r
 }
 
-func decodeBody[T any](body io.Reader, v *T) error {
-	data, err := io.ReadAll(body)
-	if data = bytes.TrimSpace(data); err != nil {
-		return fault.Invalid("the body could not be read: %w", err)
-	}
+func decodeBody[T any](data []byte, v *T) error {
+	data = bytes.TrimSpace(data)
 	if len(data) == 0 {
 		return nil
 	}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/memstone/memstone/engine"
 	"github.com/memstone/memstone/internal/fault"
+	"github.com/memstone/memstone/internal/meter"
 )
 
 // What every request passes on its way to a route.
@@ -77,38 +78,62 @@ const (
 // guarded admits a request that has a good token, if there is room, for a limited time.
 func (s *server) guarded(needs access, serve func(*call) error) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		select {
-		case s.inFlight <- struct{}{}:
-			defer func() { <-s.inFlight }()
-		default:
-			w.Header().Set("Retry-After", "1")
-			writeJSON(w, http.StatusTooManyRequests, failure{"the server is busy; try again", "busy"})
-			return
-		}
 		ctx, cancel := context.WithTimeout(r.Context(), s.Timeout)
 		defer cancel()
-		scheme, secret, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-		token, err := s.engine.Authenticate(ctx, strings.TrimSpace(secret))
-		switch {
-		case errors.Is(err, engine.ErrDenied) || !strings.EqualFold(scheme, "Bearer"):
-			w.Header().Set("WWW-Authenticate", "Bearer")
-			writeJSON(w, http.StatusUnauthorized, failure{"send a valid token as Authorization: Bearer TOKEN", "unauthorized"})
+		c := &call{server: s, ctx: ctx, w: w, r: r}
+		err := c.run(needs, serve)
+		if err == nil {
 			return
-		case fault.RemedyOf(err) == fault.ResumeOwner: // it names a process, and nothing of the store
-		case err != nil:
-			err = fault.New(engine.ErrDisk, "the store does not answer") // the caller is nobody yet
-		case needs == writes && !token.Write:
-			err = fault.New(engine.ErrDenied, "this token is read-only")
-		case needs == administers && token.Scope != "":
-			err = fault.New(engine.ErrDenied, "this needs a token for every scope")
-		default:
-			r.Body = http.MaxBytesReader(w, r.Body, s.MaxBodyBytes)
-			err = serve(&call{server: s, ctx: ctx, w: w, r: r, token: token})
 		}
-		if err != nil {
-			writeError(w, err)
+		// The refusal must not wait for the rest of a body that may never come.
+		if c.body == nil && r.ContentLength != 0 {
+			w.Header().Set("Connection", "close")
 		}
+		writeError(w, err)
 	})
+}
+
+// run takes no place before it knows the token, so that strangers cannot fill the server.
+func (c *call) run(needs access, serve func(*call) error) error {
+	if err := c.authorize(needs); err != nil {
+		return err
+	}
+	c.limits = c.limitsOf(c.token)
+	if wait, err := c.gate.enter(c.token.ID, c.limits); err != nil {
+		setRetryAfter(c.w, wait)
+		return err
+	}
+	defer c.gate.leave(c.token.ID)
+	held := c.ledger.Open(meter.Account{Name: c.token.ID, Limit: c.limits.heldBytes})
+	defer held.Close()
+	c.ctx = meter.With(c.ctx, held)
+	if err := c.readBody(); err != nil {
+		return err
+	}
+	return serve(c)
+}
+
+var errNoToken = errors.New("send a valid token as Authorization: Bearer TOKEN")
+
+func (c *call) authorize(needs access) (err error) {
+	scheme, secret, _ := strings.Cut(c.r.Header.Get("Authorization"), " ")
+	if !strings.EqualFold(scheme, "Bearer") {
+		return errNoToken
+	}
+	c.token, err = c.engine.Authenticate(c.ctx, strings.TrimSpace(secret))
+	switch {
+	case errors.Is(err, engine.ErrDenied):
+		return errNoToken
+	case fault.RemedyOf(err) == fault.ResumeOwner:
+		return err // it names a process, and nothing of the store
+	case err != nil:
+		return fault.New(engine.ErrDisk, "the store does not answer") // the caller is nobody yet
+	case needs == writes && !c.token.Write:
+		return fault.New(engine.ErrDenied, "this token is read-only")
+	case needs == administers && c.token.Scope != "":
+		return fault.New(engine.ErrDenied, "this needs a token for every scope")
+	}
+	return nil
 }
 
 type failure struct {
@@ -121,12 +146,21 @@ var statuses = map[string]int{
 	"changed": http.StatusConflict, "wrong_model": http.StatusConflict, "canceled": http.StatusRequestTimeout,
 	"unavailable": http.StatusServiceUnavailable, "disk": http.StatusServiceUnavailable, "closed": http.StatusServiceUnavailable,
 	"locked": http.StatusServiceUnavailable, "deadline": http.StatusGatewayTimeout,
+	"quota": http.StatusForbidden, "too_large": http.StatusRequestEntityTooLarge, "busy": http.StatusTooManyRequests,
 }
 
 func writeError(w http.ResponseWriter, err error) {
 	if errors.As(err, new(*http.MaxBytesError)) {
 		writeJSON(w, http.StatusRequestEntityTooLarge, failure{"the body is over the server's limit; send less at a time", "too_large"})
 		return
+	}
+	if errors.Is(err, errNoToken) {
+		w.Header().Set("WWW-Authenticate", "Bearer")
+		writeJSON(w, http.StatusUnauthorized, failure{err.Error(), "unauthorized"})
+		return
+	}
+	if errors.Is(err, fault.ErrBusy) && w.Header().Get("Retry-After") == "" {
+		setRetryAfter(w, time.Second)
 	}
 	code := fault.Code(err)
 	writeJSON(w, cmp.Or(statuses[code], http.StatusInternalServerError), failure{err.Error(), code})

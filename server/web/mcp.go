@@ -16,7 +16,7 @@ func serveMCP(c *call) error {
 	if err := c.open([]parameter{{"tools", "array", ""}}, engine.AsAgent()); err != nil {
 		return err
 	}
-	o := mcp.Options{ReadOnly: !c.token.Write}
+	o := mcp.Options{ReadOnly: !c.token.Write, MaxResultBytes: c.limits.replyBytes}
 	for _, name := range c.params["tools"] {
 		group := tools.Group(name)
 		if group != tools.Memory && group != tools.Graph && group != tools.Notes {

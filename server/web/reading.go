@@ -2,6 +2,7 @@ package web
 
 import (
 	"cmp"
+	"encoding/json"
 	"net/http"
 	"strings"
 	"time"
@@ -9,10 +10,15 @@ import (
 	"github.com/memstone/memstone/agent/graph"
 	"github.com/memstone/memstone/engine"
 	"github.com/memstone/memstone/internal/fault"
+	"github.com/memstone/memstone/internal/meter"
 	"github.com/memstone/memstone/internal/span"
 )
 
-const maxPage = 1000
+const (
+	maxPage = 1000
+	// pageFrame is no less than the JSON of a page takes beside its memories.
+	pageFrame = 64
+)
 
 // orEmpty keeps a list from being null in JSON.
 func orEmpty[T any](list []T) []T { return append(make([]T, 0, len(list)), list...) }
@@ -75,12 +81,24 @@ func list(c *call, b listBody) (page, error) {
 		return page{}, fault.Invalid("the limit must be from 1 to %d", maxPage)
 	}
 	limit := cmp.Or(b.Limit, 100)
-	p, err := pageOf(c.scope.List(c.ctx, engine.Listing{Filter: f, All: b.All, Reverse: b.Reverse, After: b.After, Limit: limit + 1}))
-	if len(p.Memories) > limit {
-		p.Memories = p.Memories[:limit]
-		p.Next = p.Memories[limit-1].ID
+	p := page{Memories: []engine.Memory{}}
+	room := c.limits.replyBytes - pageFrame
+	for m, err := range c.scope.Each(c.ctx, engine.Listing{Filter: f, All: b.All, Reverse: b.Reverse, After: b.After, Limit: limit + 1}) {
+		if err != nil {
+			return page{}, err
+		}
+		encoded, err := json.Marshal(m)
+		if err != nil {
+			return page{}, err
+		}
+		room -= int64(len(encoded) + len(","))
+		if n := len(p.Memories); n == limit || n > 0 && room < 0 {
+			p.Next = p.Memories[n-1].ID
+			break
+		}
+		p.Memories = append(p.Memories, m)
 	}
-	return p, err
+	return p, nil
 }
 
 func summarize(c *call, b summaryBody) (engine.Summary, error) {
@@ -140,6 +158,9 @@ func readGraph(c *call, _ none) (graphReply, error) {
 // export may take as long as it likes, provided that the caller keeps reading.
 func export(c *call) error {
 	if err := c.open(nil); err != nil {
+		return err
+	}
+	if err := meter.From(c.ctx).Charge(exportBytes); err != nil {
 		return err
 	}
 	c.w.Header().Set("Content-Type", "application/jsonl")

@@ -18,6 +18,8 @@ var routes = []route{
 		parameter{"match", "string", "Only paths that hold this text."}, parameter{"limit", "integer", "1000 by default."}),
 	jsonRoute(get, "/v1/stats", "stats", "Count memories by status and kind.", reads,
 		func(c *call, _ none) (engine.Counts, error) { return c.scope.Count(c.ctx, engine.Filter{}) }),
+	jsonRoute(get, "/v1/quotas", "listQuotas", "List the quotas of the scopes that the token reaches, with their use.", reads, listQuotas),
+	jsonRoute(http.MethodPut, "/v1/quotas", "setQuota", "Replace the quota of a scope below the token's own. An empty one removes it.", writes, setQuota),
 
 	jsonRoute(post, "/v1/remember", "remember", "Store a memory, reconciling a fact with what is known.", writes, remember,
 		parameter{"dry_run", "boolean", "Only say what would happen."}),

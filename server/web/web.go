@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"github.com/memstone/memstone/engine"
+	"github.com/memstone/memstone/internal/meter"
 )
 
 //go:embed page
@@ -32,8 +33,17 @@ type Options struct {
 	// Hosts lists the names that the server may be reached by, besides localhost and IP
 	// addresses. Any other is refused, which defeats DNS rebinding.
 	Hosts []string
-	// MaxInFlight is how many requests run at once before more get 429; 256 if 0.
+	// MaxInFlight is how many requests run at once before more get 429; 256 if 0. The
+	// requests of the busiest token do not count against the other tokens.
 	MaxInFlight int
+	// TokenInFlight is how many of them one token may have; MaxInFlight if 0. This limit
+	// and the next two hold for each token that does not have its own.
+	TokenInFlight int
+	// TokenRate is how many requests one token may make in a second; any number if 0.
+	TokenRate float64
+	// MaxReplyBytes bounds the reply to a read, except an export; 32 MiB if 0. A list
+	// ends its page early, and any other read gets 413.
+	MaxReplyBytes int64
 	// MaxBodyBytes bounds a request's body; 8 MiB if 0.
 	MaxBodyBytes int64
 	// Timeout bounds a request, except an export; a minute if 0.
@@ -43,18 +53,32 @@ type Options struct {
 	Logger *slog.Logger
 }
 
+func (o Options) withDefaults() Options {
+	o.Scope = cmp.Or(o.Scope, "default")
+	o.MaxInFlight = cmp.Or(max(o.MaxInFlight, 0), defaultInFlight)
+	o.TokenInFlight = cmp.Or(max(o.TokenInFlight, 0), o.MaxInFlight)
+	if !(o.TokenRate > 0) {
+		o.TokenRate = 0
+	}
+	o.MaxReplyBytes = cmp.Or(max(o.MaxReplyBytes, 0), defaultReplyBytes)
+	o.MaxBodyBytes = cmp.Or(max(o.MaxBodyBytes, 0), 8<<20)
+	o.Timeout = cmp.Or(max(o.Timeout, 0), time.Minute)
+	o.Logger = cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
+	return o
+}
+
 type server struct {
 	Options
-	engine   *engine.Engine
-	inFlight chan struct{}
-	metrics  *metrics
+	engine  *engine.Engine
+	gate    *gate
+	ledger  meter.Ledger
+	metrics *metrics
 }
 
 // NewHandler returns the whole server as a handler.
 func NewHandler(e *engine.Engine, o Options) http.Handler {
-	o.Scope, o.Timeout = cmp.Or(o.Scope, "default"), cmp.Or(max(o.Timeout, 0), time.Minute)
-	o.MaxBodyBytes, o.Logger = cmp.Or(max(o.MaxBodyBytes, 0), 8<<20), cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
-	s := &server{Options: o, engine: e, inFlight: make(chan struct{}, cmp.Or(max(o.MaxInFlight, 0), 256)), metrics: newMetrics()}
+	o = o.withDefaults()
+	s := &server{Options: o, engine: e, gate: newGate(o.MaxInFlight), metrics: newMetrics()}
 	mux := http.NewServeMux()
 	for _, r := range routes {
 		mux.Handle(r.method+" "+r.path, s.guarded(r.access, r.serve))

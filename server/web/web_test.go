@@ -97,7 +97,7 @@ func bodyFor(t *testing.T, r route, id string) string {
 	body, known := map[string]string{
 		"remember": `{"text": "x", "from": ["ID"]}`, "rememberBatch": `{"entries": [{"text": "x", "from": ["ID"]}]}`, "edit": `{"text": "x"}`,
 		"recall": `{"query": "a", "why": "ID", "explain": true}`, "context": `{"query": "a", "budget": 500}`, "changes": `{}`,
-		"review": `{}`, "setJudge": `{"policy": "flag"}`,
+		"review": `{}`, "setJudge": `{"policy": "flag"}`, "setQuota": `{"max_records": 1000}`,
 		"list": `{"all": true}`, "summarize": `{"group_by": "document"}`, "erase": `{"ids": ["ID"]}`, "putDocument": `{"id": "d", "passages": []}`,
 	}[r.name]
 	if known != (r.in != nil) {

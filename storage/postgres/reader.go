@@ -32,6 +32,7 @@ func (r *reader) Settings() *store.Settings { return r.settings }
 func (r *reader) Head() (h store.Head) {
 	for _, s := range r.scopes {
 		h.Seq += uint64(s.seq)
+		h.Records += int(s.records)
 		h.Clock = max(h.Clock, s.clock)
 	}
 	return h
@@ -87,6 +88,9 @@ func (r *reader) records(q *query, sql string) ([]*record.Record, error) {
 
 // bodyOf is the body in the slot of a row of s.
 const bodyOf = `(SELECT body FROM mem.records r WHERE r.scope = s.scope AND r.slot = s.slot)`
+
+// lengthOf is the length of that body, which PostgreSQL knows without reading it.
+const lengthOf = `(SELECT octet_length(body) FROM mem.records r WHERE r.scope = s.scope AND r.slot = s.slot)`
 
 // withIDs returns the tables r, of the scopes' records with any of ids, and s.
 func (r *reader) withIDs(q *query, ids []record.ID) string {
@@ -160,7 +164,8 @@ func (r *reader) Lookup(label record.Label, visit func(*record.Record) bool) err
 
 // Scan takes the scopes in growing groups, so that a page neither reads a page of
 // every scope nor makes a round trip for each.
-func (r *reader) Scan(f *store.Filter, p store.Page) (page []*record.Record, err error) {
+func (r *reader) Scan(f *store.Filter, p store.Page) ([]*record.Record, error) {
+	var page []sized
 	rest := slices.DeleteFunc(slices.Clone(r.scopes), func(s *scope) bool {
 		return p.Scope != "" && s.name != p.Scope && (s.name < p.Scope) != p.Reverse
 	})
@@ -180,10 +185,41 @@ func (r *reader) Scan(f *store.Filter, p store.Page) (page []*record.Record, err
 		}
 		page = append(page, more...)
 	}
+	return r.loadPage(page, p)
+}
+
+// sized is a record's ref with the length of its stored body.
+type sized struct {
+	ref   store.Ref
+	bytes int
+}
+
+// loadPage reads records until the page is full. The stored lengths say how many to ask
+// for, which for all but long records is all of them at once.
+func (r *reader) loadPage(rest []sized, p store.Page) ([]*record.Record, error) {
+	var page []*record.Record
+	bytes := 0
+	for len(rest) > 0 && !p.Full(len(page), bytes) {
+		var refs []store.Ref
+		for expected := bytes; len(rest) > 0 && !p.Full(len(page)+len(refs), expected); rest = rest[1:] {
+			refs = append(refs, rest[0].ref)
+			expected += rest[0].bytes
+		}
+		loaded, err := r.Load(refs)
+		if err != nil {
+			return nil, err
+		}
+		for _, one := range loaded {
+			if !p.Full(len(page), bytes) {
+				page = append(page, one)
+				bytes += one.Size()
+			}
+		}
+	}
 	return page, nil
 }
 
-func (r *reader) scanGroup(group []*scope, f *store.Filter, after int64, limit int, reverse bool) ([]*record.Record, error) {
+func (r *reader) scanGroup(group []*scope, f *store.Filter, after int64, limit int, reverse bool) ([]sized, error) {
 	beyond, order := ">", ""
 	if reverse {
 		if beyond, order = "<", " DESC"; after == 0 {
@@ -192,11 +228,17 @@ func (r *reader) scanGroup(group []*scope, f *store.Filter, after int64, limit i
 	}
 	q := r.query()
 	n, sorted := q.arg(limit), ` ORDER BY base`+order+`, seq`+order
-	return r.records(q, `SELECT s.base + s.slot, `+bodyOf+` FROM (
-		SELECT s.*, e.* FROM `+q.scopes(group...)+`, LATERAL (
+	sql := `SELECT s.base + s.slot, coalesce(` + lengthOf + `, 0) FROM (
+		SELECT s.*, e.* FROM ` + q.scopes(group...) + `, LATERAL (
 			SELECT slot, seq FROM mem.entries e
-			WHERE e.scope = s.scope AND e.seq >= 0 AND e.seq `+beyond+` `+q.arg(after)+` AND `+q.filter(f)+`
-			ORDER BY seq`+order+` LIMIT `+n+`) e`+sorted+` LIMIT `+n+`) s`+sorted)
+			WHERE e.scope = s.scope AND e.seq >= 0 AND e.seq ` + beyond + ` ` + q.arg(after) + ` AND ` + q.filter(f) + `
+			ORDER BY seq` + order + ` LIMIT ` + n + `) e` + sorted + ` LIMIT ` + n + `) s` + sorted
+	var found []sized
+	var row sized
+	err := r.send(func(b *batch) {
+		b.rows(sql, q.args, []any{&row.ref, &row.bytes}, func() { found = append(found, row) })
+	})
+	return found, err
 }
 
 func (r *reader) Tally(f *store.Filter) (tallies []store.Tally, err error) {

@@ -32,7 +32,7 @@ func Open(ctx context.Context, opts local.Options) (*Judge, error) {
 		return nil, fmt.Errorf("the judge's built-in adapter is damaged; rebuild memstone: %w", err)
 	}
 	model, err := encoder.Open(ctx, a.base, encoder.Options{
-		Hub:     hub.Options{Dir: opts.Dir, Revision: a.revision, Progress: opts.Progress},
+		Hub:     hub.Options{Dir: opts.Dir, Revision: a.revision, Progress: opts.Progress, Warn: opts.Warn},
 		Threads: opts.Threads, Float32: opts.Float32,
 		Deltas: a.deltas, Marks: a.marks, Mark: mark,
 	})

@@ -3,6 +3,7 @@ package owner
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"slices"
 	"strconv"
 
@@ -31,7 +32,12 @@ func (o *Owner) view(ctx context.Context, who wire.Caller, f func(rules.View) er
 	if err != nil {
 		return err
 	}
-	return o.backend.View(ctx, names, func(r store.Reader) error { return f(rules.NewView(r, who)) })
+	return o.backend.View(ctx, names, func(r store.Reader) error {
+		if who.Meter != nil {
+			r = meteredReader{r, who.Meter}
+		}
+		return f(rules.NewView(r, who))
+	})
 }
 
 // reach returns the scopes that a caller may read.
@@ -60,6 +66,7 @@ func anyStatus(f store.Filter) wire.ListRequest {
 // listing's limit is for all the pages together, and 0 is none.
 func (o *Owner) scan(ctx context.Context, who wire.Caller, listing wire.ListRequest, visit func(rules.View, []*record.Record) error) error {
 	limit := listing.Page.Limit
+	listing.Page.Bytes = wire.PageBytes
 	for seen, more := 0, true; more; {
 		listing.Page.Limit = wire.PageSize
 		if limit > 0 {
@@ -68,7 +75,7 @@ func (o *Owner) scan(ctx context.Context, who wire.Caller, listing wire.ListRequ
 		err := o.view(ctx, who, func(v rules.View) error {
 			records, err := pageOf(v, listing)
 			seen += len(records)
-			more = len(records) == listing.Page.Limit && seen != limit
+			more = listing.Page.Full(len(records), record.SizeOf(records)) && seen != limit
 			if err != nil || len(records) == 0 {
 				return err
 			}
@@ -100,6 +107,22 @@ func pageOf(v rules.View, listing wire.ListRequest) ([]*record.Record, error) {
 // update runs f as the only writer of the caller's scope and commits what it did.
 // The commit is not durable until the backend has synced.
 func (o *Owner) update(ctx context.Context, who wire.Caller, f func(*rules.Txn) error) error {
+	var allowances []rules.Allowance
+	err := o.transact(ctx, who, func(t *rules.Txn) error {
+		allowances = allowancesOf(t.Settings(), who.Scope)
+		if len(allowances) > 0 {
+			return errUnderQuota
+		}
+		return f(t)
+	})
+	if errors.Is(err, errUnderQuota) {
+		return o.updateUnder(ctx, who, allowances, f)
+	}
+	return err
+}
+
+// transact is update with no regard to quotas, for what erases.
+func (o *Owner) transact(ctx context.Context, who wire.Caller, f func(*rules.Txn) error) error {
 	if err := rules.MayWrite(who); err != nil {
 		return err
 	}

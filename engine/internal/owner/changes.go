@@ -7,6 +7,7 @@ import (
 
 	"github.com/memstone/memstone/engine/internal/rules"
 	"github.com/memstone/memstone/engine/internal/wire"
+	"github.com/memstone/memstone/internal/meter"
 	"github.com/memstone/memstone/internal/record"
 	"github.com/memstone/memstone/internal/store"
 )
@@ -16,7 +17,7 @@ func (o *Owner) changes(ctx context.Context, who wire.Caller, req wire.ChangesRe
 	if err != nil || declined.Declined {
 		return wire.ChangesReply{Scoring: declined}, err
 	}
-	log := changeLog{request: req}
+	log := changeLog{request: req, meter: who.Meter}
 	if !asksNothing(req.Search) {
 		search := req.Search
 		search.Selection.Filter.Validity = store.Known
@@ -43,6 +44,7 @@ func (o *Owner) changes(ctx context.Context, who wire.Caller, req wire.ChangesRe
 type changeLog struct {
 	request wire.ChangesRequest
 	hits    map[record.ID]bool // nil if the request asks about everything
+	meter   *meter.Meter
 	changes []wire.Changed
 }
 
@@ -90,5 +92,5 @@ func (l *changeLog) add(v rules.View, change wire.Changed, successor record.ID) 
 		change.New = &shown
 	}
 	l.changes = append(l.changes, change)
-	return nil
+	return l.meter.Charge(change.Old.Record.Size())
 }

@@ -64,6 +64,9 @@ func (o *Owner) latest(ctx context.Context, who wire.Caller, s wire.Selection, n
 	var all []wire.Found
 	listing := wire.ListRequest{Selection: s, Page: store.Page{Limit: n, Reverse: true}}
 	err := o.scan(ctx, who, listing, func(v rules.View, records []*record.Record) error {
+		if err := who.Meter.Charge(record.SizeOf(records)); err != nil {
+			return err
+		}
 		found, err := v.ShowAll(records, v.Filter(s).Moment)
 		all = append(all, found...)
 		return err

@@ -22,6 +22,7 @@ func init() {
 	serve(wire.Import, (*Owner).importRecords)
 	serve(wire.Supply, (*Owner).supply)
 	serve(wire.Retain, (*Owner).retain)
+	serve(wire.SetQuota, (*Owner).setQuota)
 	serve(wire.Erase, (*Owner).erase)
 
 	serve(wire.Get, (*Owner).get)
@@ -53,6 +54,7 @@ func init() {
 	serve(wire.Replay, (*Owner).replayLog)
 	serve(wire.Grant, (*Owner).grant)
 	serve(wire.Revoke, (*Owner).revoke)
+	serve(wire.Quotas, (*Owner).quotas)
 	serve(wire.Tokens, (*Owner).tokens)
 }
 
@@ -106,6 +108,10 @@ func (o *Owner) Handle(ctx context.Context, req rpc.Request) (json.RawMessage, e
 	who := wire.Caller{Request: req.ID, Retry: req.Retry}
 	if err := wire.Decode(req.Access, &who); err != nil {
 		return nil, err
+	}
+	if who.Account.Limit > 0 {
+		who.Meter = o.ledger.Open(who.Account)
+		defer who.Meter.Close()
 	}
 	return h.encoded(o, ctx, who, req.Body)
 }

@@ -199,7 +199,7 @@ func (p *plan) executeOnce(ctx context.Context) error {
 		}
 	}
 	for scope, ids := range work {
-		err := p.update(ctx, p.who.In(scope), func(t *rules.Txn) error { return p.applyTo(t, scope, ids) })
+		err := p.transact(ctx, p.who.In(scope), func(t *rules.Txn) error { return p.applyTo(t, scope, ids) })
 		if err != nil {
 			return err
 		}

@@ -30,7 +30,7 @@ func (o *Owner) sweep(ctx context.Context, who wire.Caller, _ wire.None) (int, e
 	}
 	swept := 0
 	for scope, ids := range expired {
-		err := o.update(ctx, who.In(scope), func(t *rules.Txn) error {
+		err := o.transact(ctx, who.In(scope), func(t *rules.Txn) error {
 			for _, id := range ids {
 				erased, err := t.EraseExpired(id)
 				if err != nil {

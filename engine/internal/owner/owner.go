@@ -15,6 +15,7 @@ import (
 	"github.com/memstone/memstone/engine/internal/models"
 	"github.com/memstone/memstone/engine/internal/wire"
 	"github.com/memstone/memstone/internal/lang/terms"
+	"github.com/memstone/memstone/internal/meter"
 	"github.com/memstone/memstone/internal/store"
 )
 
@@ -37,6 +38,10 @@ type Owner struct {
 	backend store.Backend
 	models  *models.Models
 	options Options
+
+	quotaLocks quotaLocks
+	// ledger counts for the metered reads of other processes.
+	ledger meter.Ledger
 
 	stopSweeping context.CancelFunc
 	sweeper      sync.WaitGroup

@@ -73,13 +73,19 @@ func (o *Owner) lookup(ctx context.Context, who wire.Caller, req wire.LookupRequ
 	})
 }
 
-func (o *Owner) list(ctx context.Context, who wire.Caller, req wire.ListRequest) ([]wire.Found, error) {
-	return read(ctx, o, who, func(v rules.View) ([]wire.Found, error) {
+func (o *Owner) list(ctx context.Context, who wire.Caller, req wire.ListRequest) (wire.ListPage, error) {
+	req.Page.Bytes = wire.PageBytes
+	return read(ctx, o, who, func(v rules.View) (wire.ListPage, error) {
 		records, err := pageOf(v, req)
 		if err != nil {
-			return nil, err
+			return wire.ListPage{}, err
 		}
-		return v.ShowAll(records, v.Filter(req.Selection).Moment)
+		bytes := record.SizeOf(records)
+		if err := who.Meter.Charge(bytes); err != nil {
+			return wire.ListPage{}, err
+		}
+		found, err := v.ShowAll(records, v.Filter(req.Selection).Moment)
+		return wire.ListPage{Found: found, More: req.Page.Full(len(records), bytes)}, err
 	})
 }
 

@@ -15,7 +15,7 @@ import (
 
 func (o *Owner) export(ctx context.Context, who wire.Caller, at wire.Cursor) (wire.ExportPage, error) {
 	listing := anyStatus(store.Filter{Forbid: record.Staged})
-	listing.Page = store.Page{Scope: who.Scope, Seq: at.After, Limit: wire.PageSize}
+	listing.Page = store.Page{Scope: who.Scope, Seq: at.After, Limit: wire.PageSize, Bytes: wire.PageBytes}
 	return read(ctx, o, who, func(v rules.View) (wire.ExportPage, error) {
 		page := wire.ExportPage{Next: at}
 		if v.Settings().Space.Generation != at.Generation {
@@ -28,8 +28,13 @@ func (o *Owner) export(ctx context.Context, who wire.Caller, at wire.Cursor) (wi
 		if err != nil {
 			return page, err
 		}
-		page.Next.Done = len(records) < wire.PageSize
+		page.Next.Done = !listing.Page.Full(len(records), record.SizeOf(records))
+		vectorBytes := 0
 		for _, r := range records {
+			if vectorBytes >= wire.PageBytes {
+				page.Next.Done = false
+				break
+			}
 			page.Next.After = r.Seq
 			status := r.Status(v.Moment)
 			if r.Seq > page.Next.Cut || status == record.IsExpired {
@@ -41,6 +46,9 @@ func (o *Owner) export(ctx context.Context, who wire.Caller, at wire.Cursor) (wi
 			windows, err := v.Vectors(r.ID, at.Generation)
 			if err != nil {
 				return page, err
+			}
+			for _, window := range windows {
+				vectorBytes += 4 * len(window)
 			}
 			page.Records = append(page.Records, wire.Exported{Found: wire.Found{Record: r, Status: r.Status(v.Moment)}, Windows: windows})
 		}

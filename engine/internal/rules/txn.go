@@ -21,6 +21,9 @@ type Txn struct {
 	known   map[record.ID]*record.Record // nil for a deleted record
 	labels  map[record.ID][]record.Label // of the records that were put
 	holders map[record.Label][]record.ID // which of those have ever had a label
+
+	added      []*record.Record // the new ones among them
+	allowances []Allowance
 }
 
 // NewTxn starts a transaction on a view of the caller's own scope.
@@ -159,6 +162,7 @@ func (t *Txn) put(r *record.Record) {
 	r.Version = t.changes.Seq
 	if r.Seq == 0 {
 		r.Seq = t.changes.Seq
+		t.added = append(t.added, r)
 	}
 	before, again := t.labels[r.ID]
 	if !again {

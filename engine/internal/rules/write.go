@@ -68,7 +68,7 @@ func (t *Txn) Refuse(d wire.Draft) error {
 			return fault.Invalid("memory %s is part of a document; change the document and ingest it again", id)
 		}
 	}
-	return nil
+	return t.refuseByQuota(d.Record)
 }
 
 // stamp makes the record that a draft would become.

@@ -45,6 +45,13 @@ type GrantRequest struct {
 	Token store.Token `json:"token"`
 }
 
+// QuotaUsage is a scope's quota, with the records that count against it.
+type QuotaUsage struct {
+	Scope   string      `json:"scope"`
+	Records int         `json:"records"`
+	Quota   store.Quota `json:"quota"`
+}
+
 // EraseRequest has one of IDs, Selection, Documents and All.
 type EraseRequest struct {
 	IDs       []record.ID `json:"ids,omitzero"`

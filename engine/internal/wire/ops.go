@@ -8,7 +8,12 @@ import (
 )
 
 // Op names an operation, and ties the type of its request to that of its reply.
-type Op[Request, Reply any] struct{ Name string }
+type Op[Request, Reply any] struct {
+	Name string
+	// Metered marks a read whose memory grows with what it finds. If its context has a
+	// meter, that is charged. A write is never metered, so it never fails half done.
+	Metered bool
+}
 
 // Shape describes an operation.
 type Shape struct {
@@ -21,7 +26,13 @@ var Shapes []Shape
 
 func define[Request, Reply any](name string) Op[Request, Reply] {
 	Shapes = append(Shapes, Shape{name, reflect.TypeFor[Request](), reflect.TypeFor[Reply]()})
-	return Op[Request, Reply]{name}
+	return Op[Request, Reply]{Name: name}
+}
+
+func defineMetered[Request, Reply any](name string) Op[Request, Reply] {
+	op := define[Request, Reply](name)
+	op.Metered = true
+	return op
 }
 
 // The operations that write to the caller's scope.
@@ -36,21 +47,22 @@ var (
 	Import   = define[ImportRequest, []Imported]("import")
 	Supply   = define[[]store.Vectors, None]("supply")
 	Retain   = define[RetainRequest, None]("retain")
+	SetQuota = define[store.Quota, None]("set-quota")
 	Erase    = define[EraseRequest, EraseReply]("erase")
 )
 
 // The operations that read what is in the caller's reach.
 var (
-	Get       = define[record.ID, Found]("get")
-	History   = define[record.ID, []Found]("history")
-	Around    = define[AroundRequest, []Found]("around")
-	Lookup    = define[LookupRequest, Found]("lookup")
-	List      = define[ListRequest, []Found]("list")
+	Get       = defineMetered[record.ID, Found]("get")
+	History   = defineMetered[record.ID, []Found]("history")
+	Around    = defineMetered[AroundRequest, []Found]("around")
+	Lookup    = defineMetered[LookupRequest, Found]("lookup")
+	List      = defineMetered[ListRequest, ListPage]("list")
 	Tally     = define[Selection, []store.Tally]("tally")
 	Summarize = define[SummarizeRequest, Summary]("summarize")
-	Recall    = define[RecallRequest, RecallReply]("recall")
-	Context   = define[ContextRequest, ContextReply]("context")
-	Changes   = define[ChangesRequest, ChangesReply]("changes")
+	Recall    = defineMetered[RecallRequest, RecallReply]("recall")
+	Context   = defineMetered[ContextRequest, ContextReply]("context")
+	Changes   = defineMetered[ChangesRequest, ChangesReply]("changes")
 	Export    = define[Cursor, ExportPage]("export")
 	Lacking   = define[Cursor, LackingPage]("lacking")
 )
@@ -73,5 +85,6 @@ var (
 	Replay     = define[[]store.Erasure, ReplayReply]("replay")
 	Grant      = define[GrantRequest, None]("grant")
 	Revoke     = define[string, None]("revoke")
+	Quotas     = define[string, []QuotaUsage]("quotas")
 	Tokens     = define[string, []store.Token]("tokens")
 )

@@ -34,6 +34,15 @@ type LookupRequest struct {
 // PageSize is the most records that one view or reply holds while many are read.
 const PageSize = 1000
 
+// PageBytes ends such a page sooner if its records are long. The last may pass it.
+const PageBytes = 2 << 20
+
+// ListPage answers a ListRequest.
+type ListPage struct {
+	Found []Found `json:"found,omitzero"`
+	More  bool    `json:"more,omitzero"` // another page may follow
+}
+
 // ListRequest asks for one page of records.
 type ListRequest struct {
 	Selection Selection  `json:"selection"`

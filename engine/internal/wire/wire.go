@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/memstone/memstone/internal/fault"
+	"github.com/memstone/memstone/internal/meter"
 )
 
 // Caller is who is asking: the rights of a handle, and the request's identity.
@@ -23,6 +24,10 @@ type Caller struct {
 	ReadOnly bool     `json:"read_only,omitzero"`
 	Agent    bool     `json:"agent,omitzero"`
 	Clock    *int64   `json:"clock,omitzero"` // the time by the caller's own clock
+	// Account is set on a metered read that another process sends. Meter is what the
+	// owner charges for it.
+	Account meter.Account `json:"account,omitzero"`
+	Meter   *meter.Meter  `json:"-"`
 
 	// Request and Retry come from the rpc.Request. Request is empty for a direct
 	// call, which is never sent twice.
