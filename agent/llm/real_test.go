@@ -2,6 +2,7 @@ package llm_test
 
 import (
 	"errors"
+	"slices"
 	"strings"
 	"testing"
 
@@ -25,11 +26,6 @@ func TestLlamaServer(t *testing.T) {
 		"required":["colour"],"properties":{"colour":{"type":"string","enum":["green","red"]}}}`}, &reply)
 	if err != nil || reply.Colour == "" {
 		t.Fatalf("%+v, %v", reply, err)
-	}
-
-	moved := move(t, model)
-	if t.Logf("judged: %+v", moved); moved.Action == engine.Duplicate || moved.Warning != "" && !rambled(moved.Warning) {
-		t.Error("the new fact was swallowed, or the judge failed")
 	}
 
 	_, s := llmtest.Scope(t, engine.Options{})
@@ -59,5 +55,27 @@ func TestLlamaServer(t *testing.T) {
 	err = model.Fill(ctx, llm.Prompt{Name: "long", Input: strings.Repeat("word ", 3000), Schema: `{"type":"object"}`}, &reply)
 	if !errors.Is(err, engine.ErrUnavailable) || !strings.Contains(err.Error(), "context") {
 		t.Errorf("a prompt past the server's context: %v", err)
+	}
+}
+
+func TestLlamaServerJudgesSeveralCandidatesAtOnce(t *testing.T) {
+	url := llmtest.Llama(t)
+	judge := func(tokens int, pairs []engine.Pair) ([]engine.Verdict, error) {
+		return llmtest.Must(llm.New(llm.Config{Model: "smol", BaseURL: url, MaxTokens: tokens})).Judge(t.Context(), pairs)
+	}
+	pairs := []engine.Pair{{Old: llmtest.TwoClaims, New: llmtest.Move}, {Old: "I ski in Lyon", New: llmtest.Move}}
+	verdicts, err := judge(200, pairs)
+	t.Logf("judged: %+v, %v", verdicts, err)
+	if err != nil && !strings.Contains(err.Error(), "cut short") {
+		t.Error(err)
+	}
+	for i, v := range verdicts {
+		if v.Relation == engine.Same || !strings.Contains(pairs[i].Old, v.Stale) {
+			t.Errorf("the guards let through %+v", v)
+		}
+	}
+	// The server takes the largest schema if it begins a reply to it.
+	if _, err := judge(4, slices.Repeat(pairs, 8)); err == nil || !strings.Contains(err.Error(), "cut short") {
+		t.Errorf("sixteen candidates: %v", err)
 	}
 }
