@@ -37,38 +37,38 @@ var remember = Tool{
 		"The reply shows what was superseded, any conflict for you to settle with resolve, and related facts that you may need to name in replaces.",
 }
 
-var rememberTool = sync.OnceValue(func() *definition { return define(remember, says(session.remember), natures) })
-
-func natures(s *jsonschema.Schema) {
-	s.Properties["nature"].Enum = []any{"rule", "state", "event", "passing"}
-}
+var rememberTool = sync.OnceValue(func() *definition { return define(remember, says(session.remember)) })
 
 var rememberPersonalTool = sync.OnceValue(func() *definition {
 	return define(remember, says(func(s session, ctx context.Context, args rememberPersonalArgs) (text string, err error) {
+		if err := s.checkReplaced(ctx, args); err != nil {
+			return "", err
+		}
 		if args.Personal {
 			if s.scope, err = s.personal(ctx); err != nil {
 				return "", err
 			}
 		}
-		if err := s.checkReplaced(ctx, args); err != nil {
-			return "", err
-		}
 		return s.remember(ctx, args.rememberArgs)
-	}), natures)
+	}))
 })
 
 // checkReplaced explains why a fact cannot replace one of the other scope. The write is not
 // moved there, since what holds in one project must not retire what holds in all.
 func (s session) checkReplaced(ctx context.Context, args rememberPersonalArgs) error {
-	if len(args.Replaces) == 0 || args.Personal {
+	if len(args.Replaces) == 0 {
 		return nil
 	}
 	owner, err := s.owner(ctx, args.Replaces)
 	if err != nil {
 		return err
 	}
-	if owner != s.scope {
+	isPersonal := owner != s.scope
+	if isPersonal && !args.Personal {
 		return fmt.Errorf("memory %s is personal, and holds in every project; set personal to replace it everywhere, or leave out replaces", args.Replaces[0])
+	}
+	if !isPersonal && args.Personal {
+		return fmt.Errorf("memory %s is of this project alone; leave out personal to replace it", args.Replaces[0])
 	}
 	return nil
 }
@@ -103,7 +103,8 @@ func (s session) remember(ctx context.Context, args rememberArgs) (string, error
 	}
 	if len(r.Conflicts) > 0 {
 		lines = append(lines, "It may contradict:", s.quote(ctx, r.Conflicts),
-			"All stay current until you call resolve with the id of the one that is true, or with keep_both.")
+			"All stay current until you call resolve with the id of the one that is true, or with keep_both. "+
+				"If a part of the other still holds, remember that part first.")
 	}
 	if len(r.Related) > 0 {
 		lines = append(lines, "Related, and left standing:", s.quote(ctx, r.Related),
@@ -199,7 +200,7 @@ func (s session) resolve(ctx context.Context, args resolveArgs) (string, error) 
 	}
 	switch {
 	case args.Undo:
-		return "Undone. It now stands so:\n" + s.quote(ctx, []string{args.ID}), nil
+		return "Undone. What the ruling superseded is current again, and any conflict is open again.", nil
 	case args.KeepBoth:
 		return "They all stay current, and are no longer in conflict.", nil
 	}
