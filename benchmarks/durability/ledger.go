@@ -1,5 +1,6 @@
 // Package durability breaks a store on purpose, under concurrent writers, and counts
-// what was lost: by simulated power cuts, injected disk errors and real kills.
+// what was lost: by simulated power cuts, injected disk errors, real kills, hand-overs
+// and damage to its files.
 //
 // Deprecated: It serves memstone itself, and is kept only for programs that already
 // import it. Run `memstone bench` instead.
@@ -22,6 +23,8 @@ type Report struct {
 	// Problems lists acknowledged writes that were lost or doubled, erased ones that came
 	// back, half-done supersessions and whatever Check found.
 	Problems []string `json:"problems"`
+	// Outcomes counts what became of the stores, where that varies.
+	Outcomes map[string]int `json:"outcomes,omitempty"`
 }
 
 // ledger is what writers were told. Every text that they write is unique.
