@@ -1,11 +1,15 @@
 package storage
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"math/rand/v2"
 	"strings"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
 
 	"github.com/memstone/memstone/storage/internal/guard"
 )
@@ -114,9 +118,24 @@ func (d *db) removeIndexFilesIf(unwanted func(name string) bool) error {
 		if !unwanted(name) {
 			continue
 		}
-		if err := d.disk.Remove(d.disk.PathJoin(dir, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if err := d.removePatiently(d.disk.PathJoin(dir, name)); err != nil {
 			return classify(err)
 		}
 	}
 	return classify(guard.SyncDir(d.disk, dir))
+}
+
+// removePatiently waits a moment for a program that has the file open, which on Windows
+// keeps it from being removed.
+func (d *db) removePatiently(path string) error {
+	pauses := backoff.NewExponentialBackOff()
+	pauses.InitialInterval = 5 * time.Millisecond
+	_, err := backoff.Retry(context.Background(), func() (struct{}, error) {
+		err := d.disk.Remove(path)
+		if errors.Is(err, fs.ErrNotExist) {
+			err = nil
+		}
+		return struct{}{}, err
+	}, backoff.WithBackOff(pauses), backoff.WithMaxElapsedTime(2*time.Second))
+	return err
 }

@@ -32,14 +32,22 @@ func check(t testing.TB, err error) {
 type opened struct {
 	*engine.Engine
 	*engine.Scope
+
+	mu       sync.Mutex
 	warnings []string
+}
+
+func (o *opened) warn(message string) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.warnings = append(o.warnings, message)
 }
 
 func open(t *testing.T, s storage.Store) *opened {
 	t.Helper()
 	o := &opened{}
 	var err error
-	o.Engine, err = engine.OpenStore(t.Context(), s, engine.Options{Model: engine.NoModel, Warn: func(m string) { o.warnings = append(o.warnings, m) }})
+	o.Engine, err = engine.OpenStore(t.Context(), s, engine.Options{Model: engine.NoModel, Warn: o.warn})
 	check(t, err)
 	t.Cleanup(func() { _ = o.Close() })
 	o.Scope, err = o.Engine.Scope("s")
@@ -158,7 +166,6 @@ func TestADamagedTableIsReportedAndNeverReturned(t *testing.T) {
 	o := open(t, s)
 	ids := o.write(t, 0, 300)
 	check(t, o.Close())
-	check(t, open(t, s).Close()) // moves the log into a table
 	table := onlyFile(t, filepath.Join(dir, "records", "*.sst"))
 	data, err := os.ReadFile(table)
 	check(t, err)

@@ -46,7 +46,7 @@ func Damage(ctx context.Context, dir string, n int, seed uint64) (Report, error)
 		if err != nil {
 			return report, fmt.Errorf("trial %d (%s): %w", report.Faults, t.harm.what, err)
 		}
-		for _, problem := range problems {
+		for _, problem := range problems[:min(len(problems), 5)] {
 			report.Problems = append(report.Problems, fmt.Sprintf("trial %d (store %s, %s): %s", report.Faults, s.ending, t.harm.what, problem))
 		}
 		if len(problems) > 0 {

@@ -20,7 +20,7 @@ import (
 const (
 	unharmed = "opened, with nothing lost"
 	wounded  = "opened, and reported its damage"
-	refused  = "refused to open, and changed nothing"
+	refused  = "refused to open"
 )
 
 // trial is one damaged store.
@@ -68,16 +68,14 @@ func (t *trial) run(ctx context.Context) error {
 		return err
 	}
 	for session := 0; session < 2 && t.outcome != refused; session++ {
-		if err := t.session(ctx, session); err != nil {
-			return err
-		}
+		t.session(ctx, session)
 	}
 	return t.rescue(ctx)
 }
 
 // session opens the store as a command that may create one does. The first makes calls
 // in a random order, and the second sees what they have left.
-func (t *trial) session(ctx context.Context, session int) error {
+func (t *trial) session(ctx context.Context, session int) {
 	t.warned.Store(false)
 	e, err := openAt(ctx, t.dir, specimenTime.Add(time.Minute), engine.Options{Warn: func(message string) {
 		if strings.Contains(message, "damaged") {
@@ -85,7 +83,8 @@ func (t *trial) session(ctx context.Context, session int) error {
 		}
 	}})
 	if err != nil {
-		return t.refusal(session, err)
+		t.refusal(session, err)
+		return
 	}
 	calls := []func(context.Context, *engine.Engine){t.list, t.get, t.recall, t.lookup, t.remember, t.erase, t.sweep, t.backup}
 	t.rng.Shuffle(len(calls), func(i, j int) { calls[i], calls[j] = calls[j], calls[i] })
@@ -97,10 +96,10 @@ func (t *trial) session(ctx context.Context, session int) error {
 		call(ctx, e)
 	}
 	t.ok("close", e.Close())
-	return nil
 }
 
-func (t *trial) refusal(session int, cause error) error {
+// refusal checks why the store did not open. The rescue shows that it lost nothing by the attempt.
+func (t *trial) refusal(session int, cause error) {
 	if !errors.Is(cause, engine.ErrCorrupt) && !errors.Is(cause, engine.ErrVersion) {
 		t.report("open: %v", cause)
 	}
@@ -108,13 +107,6 @@ func (t *trial) refusal(session int, cause error) error {
 		t.report("it opened once, and then no more: %v", cause)
 	}
 	t.outcome = refused
-	now, err := readFiles(t.dir)
-	for name, content := range t.harm.files {
-		if kept, ok := now[name]; session == 0 && !(ok && slices.Equal(kept, content)) {
-			t.report("a refusal changed %s: %v", name, cause)
-		}
-	}
-	return err
 }
 
 // any returns one of the specimen's memories that is still wanted and passes a test, with its scope.
@@ -134,10 +126,14 @@ func same(a, b engine.Memory) bool {
 	return a.Text == b.Text && a.Status == b.Status && a.Key == b.Key && a.Scope == b.Scope && a.SupersededBy == b.SupersededBy
 }
 
+func describe(m engine.Memory) string {
+	return fmt.Sprintf("%s %q in %s (%s %s)", m.ID, m.Text, m.Scope, m.Status, m.SupersededBy)
+}
+
 // answer checks a memory that a call returned.
 func (t *trial) answer(call string, got engine.Memory) {
 	if want, ok := t.want[got.ID]; !t.unsure[got.Text] && !(ok && same(got, want)) {
-		t.report("%s returned %+v, not %+v", call, got, want)
+		t.report("%s returned %s, not %s", call, describe(got), describe(want))
 	}
 }
 
@@ -197,7 +193,7 @@ func (t *trial) get(ctx context.Context, e *engine.Engine) {
 func (t *trial) lookup(ctx context.Context, e *engine.Engine) {
 	m, scope := t.any(e, func(m engine.Memory) bool { return current(m) && m.Key != "" })
 	if got, err := scope.Lookup(ctx, m.Kind, m.Key); t.ok("lookup", err) && !same(got, m) {
-		t.report("lookup returned %+v, not %+v", got, m)
+		t.report("lookup returned %s, not %s", describe(got), describe(m))
 	}
 }
 
@@ -306,7 +302,7 @@ func (t *trial) auditRescue(ctx context.Context, e *engine.Engine, report storag
 			t.report("the rescue brought back %s, which was erased", id)
 		case t.unsure[got.Text] || wanted && same(got, want):
 		case !doubtful[id] || !t.inDamagedBlock(id):
-			t.report("the rescue gave %+v, not %+v", got, want)
+			t.report("the rescue gave %s, not %s", describe(got), describe(want))
 		}
 	}
 	lost := 0

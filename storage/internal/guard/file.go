@@ -37,13 +37,9 @@ func (f *file) SyncTo(length int64) (full bool, err error) {
 	return full, err
 }
 
-// Preallocate is only a hint, so its failure does not trip the latch.
-func (f *file) Preallocate(offset, length int64) error {
-	if f.guard.Err() == nil {
-		_ = f.File.Preallocate(offset, length)
-	}
-	return nil
-}
+// Preallocate does nothing. Pebble would reserve some 17 MB for each log, however little
+// it comes to hold, and on a small disk that is the room that erasing needs.
+func (*file) Preallocate(_, _ int64) error { return nil }
 
 func (f *file) Close() error {
 	err := f.File.Close()

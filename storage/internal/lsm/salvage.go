@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"math"
 	"slices"
 
@@ -99,18 +98,24 @@ func (s *Salvage) hold(disk vfs.FS, dir string, reached Position) (*Survey, erro
 
 func (s *Salvage) loseEverything() { s.lost = append(s.lost, span{before: math.MaxUint64}) }
 
-// read takes the files that the manifest lists. If there is no trusting it, or if it
-// lists a table that is gone, it takes them all, and sequence numbers sort them out.
+// read takes the tables that the manifest lists. If there is no trusting it, it takes
+// them all, and sequence numbers sort them out.
 func (s *Salvage) read(ctx context.Context, survey *Survey) error {
 	m := survey.manifest
-	takeAll := m == nil
+	unlistedFrom := uint64(math.MaxUint64) // the first number of an unlisted table to take
 	if m == nil {
 		m = &manifest{}
+		unlistedFrom = 0
 	}
-	for _, number := range slices.Sorted(maps.Keys(m.tables)) {
-		if listed := m.tables[number]; s.files[TableName(number)] == nil {
-			s.lost = append(s.lost, span{listed.smallest, successor(listed.largest), listed.lastSequence})
-			takeAll = true
+	for number, listed := range m.tables {
+		if s.files[TableName(number)] != nil {
+			continue
+		}
+		s.lost = append(s.lost, span{listed.smallest, successor(listed.largest), listed.lastSequence})
+		// A manifest that has lost its end lists tables that have since been merged into
+		// later ones. Any other unlisted table is obsolete, and may hold erased text.
+		if !survey.sealed {
+			unlistedFrom = min(unlistedFrom, number)
 		}
 	}
 	for _, number := range survey.folder.numbered(TableName) {
@@ -121,7 +126,7 @@ func (s *Salvage) read(ctx context.Context, survey *Survey) error {
 		if !isListed {
 			listed = listedTable{lastSequence: math.MaxUint64}
 		}
-		if isListed || takeAll {
+		if isListed || number >= unlistedFrom {
 			s.readTable(TableName(number), listed)
 		}
 	}

@@ -27,6 +27,7 @@ type Survey struct {
 
 	folder   *folder
 	manifest *manifest // nil unless it can be trusted
+	sealed   bool      // the manifest is just as it was when the store was last closed
 }
 
 // Inspect surveys Pebble's folder, which is known to have reached a position before.
@@ -118,6 +119,7 @@ func (s *Survey) readManifest(reached Position) error {
 		s.report("%s, the list of its tables, is cut short or older than when the store was last closed", name)
 	default:
 		s.manifest = m
+		s.sealed = m.Position == reached && m.Manifest == slices.Max(numbers)
 		s.Position = m.Position
 		s.Files = append(s.Files, name)
 	}
