@@ -18,8 +18,9 @@ func (s *Scope) SetRetention(ctx context.Context, period time.Duration) error {
 	return err
 }
 
-// Sweep erases what has expired, and returns how many memories that was. A store
-// also sweeps itself when it is opened and once a minute.
+// Sweep erases what has expired from every file of the store, and returns how many
+// memories it deleted. A store also sweeps itself, in batches: within a day of an expiry,
+// or at its first opening after that day.
 func (e *Engine) Sweep(ctx context.Context) (int, error) {
 	return callStore(ctx, e, wire.Sweep, wire.None{})
 }

@@ -21,6 +21,10 @@ type Filter struct {
 	Sources []Source // any of these
 	Tags    []string // all of these
 	Where   []Condition
+	// AnyOf keeps memories whose metadata has, under any of these keys, one of the
+	// strings listed for it. It takes up to 10,000 strings. In a folder's store, its cost
+	// follows the number of matches and not the size of the scope.
+	AnyOf map[string][]string
 
 	Speaker, Session, Document string
 	// Match keeps memories that hold every word of it, in any form.
@@ -147,6 +151,11 @@ func (f Filter) selection() (wire.Selection, error) {
 		}
 		out.Where = append(out.Where, comparison)
 	}
+	anyOf, err := f.anyOf()
+	if err != nil {
+		return wire.Selection{}, err
+	}
+	out.AnyOf = anyOf
 	if f.Match != "" {
 		out.Terms = slices.Compact(slices.Sorted(slices.Values(terms.Analyze(f.Match))))
 		if len(out.Terms) == 0 {
@@ -154,4 +163,21 @@ func (f Filter) selection() (wire.Selection, error) {
 		}
 	}
 	return wire.Selection{Filter: out, AsOf: optionalTime(f.AsOf), Now: optionalTime(f.Now)}, nil
+}
+
+func (f Filter) anyOf() ([]store.MetaText, error) {
+	const most = 10_000
+	var all []store.MetaText
+	for key, texts := range f.AnyOf {
+		if err := limit.CheckName("a condition's key", key, limit.Tag); err != nil {
+			return nil, err
+		}
+		for _, text := range texts {
+			all = append(all, store.MetaText{Key: key, Text: text})
+		}
+	}
+	if len(f.AnyOf) > 0 && len(all) == 0 {
+		return nil, fault.Invalid("the filter lists keys of metadata, and no value for any of them")
+	}
+	return all, limit.First(limit.CheckCount("keys of metadata", len(f.AnyOf), limit.Fields), limit.CheckCount("values of metadata", len(all), most))
 }

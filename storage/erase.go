@@ -47,6 +47,7 @@ func (d *db) drop(s *scope) error {
 	var err error
 	s.change(func() {
 		err = d.commit(b)
+		s.committed = d.commits.Load()
 		s.number = 0
 		s.head = head{}
 		s.indexes = d.newIndexes()

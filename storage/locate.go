@@ -100,7 +100,11 @@ func (d *db) pastRetention(ctx context.Context, number uint32, now int64, add fu
 		return err
 	}
 	return d.withWriter(ctx, h.Name, func(s *scope) error {
-		for _, slot := range s.catalog.Expired(now) {
+		expired := s.catalog.Expired(now)
+		if len(expired) == 0 && d.readOnly == nil {
+			return d.refreshOldest(s)
+		}
+		for _, slot := range expired {
 			r, err := d.readRecord(s, slot)
 			if err != nil {
 				return err

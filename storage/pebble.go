@@ -104,17 +104,35 @@ var errStop = errors.New("stop")
 
 // walk visits the keys that start with prefix, passing the rest of each key.
 func (d *db) walk(prefix key, visit func(rest, value []byte) error) error {
-	it, err := d.kv.NewIter(&pebble.IterOptions{LowerBound: prefix, UpperBound: prefix.end()})
+	return d.walkRange(keyRange{start: prefix, end: prefix.end()}, func(k, value []byte) error {
+		return visit(k[len(prefix):], value)
+	})
+}
+
+// keyRange is the keys from start up to, and not including, end.
+type keyRange struct {
+	start, end key
+	backward   bool
+}
+
+func (d *db) walkRange(r keyRange, visit func(k, value []byte) error) error {
+	it, err := d.kv.NewIter(&pebble.IterOptions{LowerBound: r.start, UpperBound: r.end})
 	if err != nil {
 		return classify(err)
 	}
-	for ok := it.First(); ok && err == nil; ok = it.Next() {
-		err = visit(it.Key()[len(prefix):], it.Value())
+	defer it.Close() // or a panic in visit would keep its tables on the disk for good
+	first, next := it.First, it.Next
+	if r.backward {
+		first, next = it.Last, it.Prev
 	}
-	if closeErr := it.Close(); err == nil || errors.Is(err, errStop) {
-		return classify(closeErr)
+	for ok := first(); ok; ok = next() {
+		if err := visit(it.Key(), it.Value()); errors.Is(err, errStop) {
+			return nil
+		} else if err != nil {
+			return err
+		}
 	}
-	return err
+	return classify(it.Error())
 }
 
 // batch is a Pebble batch without the errors that an unindexed one never returns.

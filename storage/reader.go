@@ -49,6 +49,7 @@ func (r *reader) Head() (h store.Head) {
 	for _, s := range r.scopes {
 		h.Seq += s.head.Seq
 		h.Records += s.head.Records
+		h.Unsynced = h.Unsynced || s.committed > r.db.synced.Load()
 		h.Damaged += len(s.catalog.Damaged())
 		h.Clock = max(h.Clock, s.head.Clock)
 	}
@@ -99,12 +100,23 @@ func (r *reader) Load(refs []store.Ref) ([]*record.Record, error) {
 }
 
 func (r *reader) Lookup(label record.Label, visit func(*record.Record) bool) error {
+	return r.LookupFrom(label, record.Never, false, visit)
+}
+
+func (r *reader) LookupFrom(label record.Label, at int64, later bool, visit func(*record.Record) bool) error {
 	more := true
 	for i, s := range r.scopes {
 		if s.number == 0 {
 			continue
 		}
-		err := r.db.walk(r.db.labelKey(s.number, label), func(_, slot []byte) error {
+		// A label's keys start with the latest time.
+		prefix := r.db.labelKey(s.number, label)
+		divide := slices.Clone(prefix).u64(^ordered(at))
+		side := keyRange{start: divide, end: prefix.end()}
+		if later {
+			side = keyRange{start: prefix, end: divide, backward: true}
+		}
+		err := r.db.walkRange(side, func(_, slot []byte) error {
 			rec, err := r.load(refOf(i, be.Uint32(slot)))
 			if err != nil {
 				return err

@@ -40,6 +40,8 @@ type scope struct {
 	view   sync.RWMutex
 	number uint32 // 0 until the first commit
 	head   head
+	// committed is no less than the number of its last commit; see db.commits.
+	committed uint64
 	*indexes
 
 	// Guarded by db.mu.
@@ -83,6 +85,7 @@ func (d *db) loadOnce(ctx context.Context, s *scope) error {
 		if err := d.load(ctx, s); err != nil {
 			return err
 		}
+		s.committed = d.commits.Load()
 		s.ready.Store(true)
 	}
 	loaded = true

@@ -86,6 +86,7 @@ func (d *db) apply(s *scope, c *store.Changes) error {
 	created := s.number == 0
 	s.change(func() {
 		err = d.commit(p.batch)
+		s.committed = d.commits.Load()
 		s.number = p.number
 		s.head = p.head
 		for _, r := range p.order {

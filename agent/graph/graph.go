@@ -72,10 +72,18 @@ func (g *Graph) Read(ctx context.Context) (View, error) { return g.ReadAt(ctx, t
 
 // ReadAt returns the graph as it was at a time.
 func (g *Graph) ReadAt(ctx context.Context, t time.Time) (View, error) {
+	return g.read(ctx, g.filterAt(t))
+}
+
+func (g *Graph) filterAt(t time.Time) engine.Filter {
 	f := engine.Filter{Kinds: allKinds, AsOf: t}
 	if g.options.SkipExternal {
 		f.Sources = []engine.Source{engine.SourceUser, engine.SourceAgent}
 	}
+	return f
+}
+
+func (g *Graph) read(ctx context.Context, f engine.Filter) (View, error) {
 	memories, err := g.scope.List(ctx, engine.Listing{Filter: f})
 	return assemble(memories), err
 }

@@ -3,6 +3,7 @@ package graph
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 
 	"github.com/memstone/memstone/engine"
@@ -185,9 +186,12 @@ func (g *Graph) ids(ctx context.Context, l engine.Listing, match func(engine.Mem
 	return ids, nil
 }
 
-// end ends, in one commit, the current memories that match.
-func (g *Graph) end(ctx context.Context, kinds []engine.Kind, match func(engine.Memory) bool, provided ...engine.Precondition) error {
-	ids, err := g.ids(ctx, engine.Listing{Filter: engine.Filter{Kinds: kinds}}, match)
+// end ends, in one commit, the current memories that name any of some entities and match.
+func (g *Graph) end(ctx context.Context, kinds []engine.Kind, names []string, match func(engine.Memory) bool, provided ...engine.Precondition) error {
+	if len(names) == 0 {
+		return nil
+	}
+	ids, err := g.ids(ctx, engine.Listing{Filter: about(engine.Filter{Kinds: kinds}, names)}, match)
 	if err == nil && len(ids) > 0 {
 		_, err = g.scope.Apply(ctx, engine.Transaction{If: provided, End: ids})
 	}
@@ -217,7 +221,7 @@ func setOf(names []string) map[string]bool {
 // DeleteEntities ends entities, their observations and the relations that name them.
 // Like the other deletions, it ignores what is not there.
 func (g *Graph) DeleteEntities(ctx context.Context, names ...string) error {
-	if err := g.end(ctx, allKinds, naming(names)); err != nil {
+	if err := g.end(ctx, allKinds, names, naming(names)); err != nil {
 		return err
 	}
 	// An observation may have been added between that read and its commit. None can
@@ -234,7 +238,7 @@ func (g *Graph) DeleteEntities(ctx context.Context, names ...string) error {
 				gone, still = append(gone, name), append(still, p)
 			}
 		}
-		return g.end(ctx, []engine.Kind{KindObservation}, naming(gone), still...)
+		return g.end(ctx, []engine.Kind{KindObservation}, gone, naming(gone), still...)
 	})
 }
 
@@ -244,22 +248,24 @@ func (g *Graph) DeleteObservations(ctx context.Context, unwanted ...Observations
 	for _, o := range unwanted {
 		contents[o.Entity] = append(contents[o.Entity], o.Contents...)
 	}
-	return g.end(ctx, []engine.Kind{KindObservation}, func(m engine.Memory) bool { return slices.Contains(contents[entityOf(m)], contentOf(m)) })
+	return g.end(ctx, []engine.Kind{KindObservation}, slices.Collect(maps.Keys(contents)), func(m engine.Memory) bool { return slices.Contains(contents[entityOf(m)], contentOf(m)) })
 }
 
 // DeleteRelations ends relations now. Reads of an earlier time still show them.
 func (g *Graph) DeleteRelations(ctx context.Context, relations ...Relation) error {
 	keys := map[string]bool{}
+	var starts []string
 	for _, r := range relations {
 		keys[r.key()] = true
+		starts = append(starts, r.From)
 	}
-	return g.end(ctx, []engine.Kind{KindRelation}, func(m engine.Memory) bool { return keys[m.Key] })
+	return g.end(ctx, []engine.Kind{KindRelation}, starts, func(m engine.Memory) bool { return keys[m.Key] })
 }
 
 // Erase removes entities for good, with every observation and relation, past or
 // present, that names them. See [engine.Scope.Erase].
 func (g *Graph) Erase(ctx context.Context, names ...string) (engine.Receipt, error) {
-	ids, err := g.ids(ctx, engine.Listing{Filter: engine.Filter{Kinds: allKinds}, All: true}, naming(names))
+	ids, err := g.ids(ctx, engine.Listing{Filter: about(engine.Filter{Kinds: allKinds}, names), All: true}, naming(names))
 	if err != nil {
 		return engine.Receipt{}, err
 	}

@@ -90,8 +90,7 @@ var graphTools = sync.OnceValue(func() []*definition {
 			}),
 		graphTool(Tool{Name: "open_nodes", ReadOnly: true, Description: "Return entities by name, with their relations."},
 			func(ctx context.Context, g *graph.Graph, args openArgs) (graph.View, error) {
-				all, err := g.Read(ctx)
-				return all.Open(args.Names...), err
+				return g.Open(ctx, args.Names...)
 			}),
 	}
 })

@@ -35,11 +35,17 @@ func graphCommand(a *app) *cobra.Command {
 	timeFlag(cmd, &asOf, "as-of", "show the graph as it was at this time")
 	cmd.RunE = func(cmd *cobra.Command, names []string) error {
 		return a.withGraph(cmd.Context(), a.existing(), func(g *graph.Graph) error {
-			v, err := g.ReadAt(cmd.Context(), asOf)
+			var v graph.View
+			var err error
+			if len(names) == 1 {
+				v, err = g.Neighbours(cmd.Context(), asOf, names[0], depth)
+			} else {
+				v, err = g.ReadAt(cmd.Context(), asOf)
+			}
 			if err != nil {
 				return err
 			}
-			return a.showGraph(v, names, depth)
+			return a.showGraph(v, names)
 		})
 	}
 	cmd.AddCommand(graphImportCommand(a), graphExportCommand(a), graphEraseCommand(a))
@@ -64,16 +70,13 @@ type graphResult struct {
 	Relations []datedRelation `json:"relations"`
 }
 
-func (a *app) showGraph(v graph.View, names []string, depth int) error {
+func (a *app) showGraph(v graph.View, names []string) error {
 	for _, name := range names {
 		if !v.Has(name) {
 			return fmt.Errorf("%q is not found in the graph of the scope %s; names are case-sensitive", name, a.scope)
 		}
 	}
-	switch len(names) {
-	case 1:
-		v = v.Neighbours(names[0], depth)
-	case 2:
+	if len(names) == 2 {
 		path, ok := v.Path(names[0], names[1])
 		if v = (graph.View{Entities: []graph.Entity{}, Relations: path}); !ok {
 			a.notef("no path leads from %q to %q", names[0], names[1])

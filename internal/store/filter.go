@@ -39,12 +39,19 @@ type Filter struct {
 	Sources    []record.Trust `json:"sources,omitzero"`    // any of these
 	Tags       []string       `json:"tags,omitzero"`       // all of these
 	Where      []Comparison   `json:"where,omitzero"`
+	AnyOf      []MetaText     `json:"any_of,omitzero"` // has any of these
 	Speaker    string         `json:"speaker,omitzero"`
 	Session    string         `json:"session,omitzero"`
 	Document   string         `json:"document,omitzero"`
 	From       *int64         `json:"from,omitzero"`  // From <= At
 	To         *int64         `json:"to,omitzero"`    // At < To
 	Terms      []string       `json:"terms,omitzero"` // holds all of these terms
+}
+
+// MetaText is a metadata key with a string as its value.
+type MetaText struct {
+	Key  string `json:"key"`
+	Text string `json:"text"`
 }
 
 // Operator compares a metadata value.

@@ -149,6 +149,10 @@ type Reader interface {
 	// Lookup visits the records with a label until visit returns false: scope
 	// by scope, latest At first and then latest Seq. visit must not call the Reader.
 	Lookup(label record.Label, visit func(*record.Record) bool) error
+	// LookupFrom is Lookup for one side of a time: the records whose At is no later,
+	// or if later is set, the others in the opposite order. Its cost does not grow
+	// with the side that it leaves out.
+	LookupFrom(label record.Label, at int64, later bool, visit func(*record.Record) bool) error
 	// Scan returns a page of the records that pass a filter.
 	Scan(f *Filter, p Page) ([]*record.Record, error)
 	// Tally counts the records that pass a filter, by kind and status.
@@ -186,6 +190,8 @@ type Head struct {
 	Records int    // of every kind and status
 	// Damaged counts their records that cannot be read, which no filter finds.
 	Damaged int
+	// Unsynced says that a commit to them may not be durable until the next Sync.
+	Unsynced bool
 }
 
 // Page selects a stretch of records in order of scope name and then Seq.

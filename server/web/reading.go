@@ -146,9 +146,12 @@ func readGraph(c *call, _ none) (graphReply, error) {
 	if err != nil {
 		return graphReply{}, err
 	}
-	v, err := graph.New(c.scope, graph.Options{}).ReadAt(c.ctx, at)
+	g := graph.New(c.scope, graph.Options{})
+	var v graph.View
 	if name := c.params.Get("around"); name != "" {
-		v = v.Neighbours(name, 1)
+		v, err = g.Neighbours(c.ctx, at, name, 1)
+	} else {
+		v, err = g.ReadAt(c.ctx, at)
 	}
 	limit := c.number("limit", maxPage)
 	cut := graph.View{Entities: orEmpty(v.Entities[:min(limit, len(v.Entities))]), Relations: orEmpty(v.Relations[:min(limit, len(v.Relations))])}

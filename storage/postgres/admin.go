@@ -8,7 +8,7 @@ import (
 
 func (d *db) Backup(ctx context.Context, _ string) error {
 	return d.open(ctx, func() error {
-		return fault.Invalid("a store in PostgreSQL is not backed up into a folder; use pg_dump, or `memstone export --all-scopes`")
+		return fault.Invalid("a store in PostgreSQL is not backed up into a folder; use pg_dump, or export all its scopes")
 	})
 }
 

@@ -66,6 +66,7 @@ func (d dice) filter() *store.Filter {
 		Require: rarely(d, 20, record.Pinned), Forbid: rarely(d, 4, record.Staged), Conflicted: rarely(d, 12, true),
 		Kinds: rarely(d, 6, []string{record.Fact, record.Chunk}), Sources: rarely(d, 8, []record.Trust{record.External, record.User}),
 		Tags: rarely(d, 10, d.words(1)), Where: rarely(d, 3, []store.Comparison{where}), Terms: rarely(d, 8, d.words(2)),
+		AnyOf:   rarely(d, 8, []store.MetaText{{Key: "m", Text: "x"}, {Key: "m", Text: "1"}, {Key: "absent"}}),
 		Speaker: rarely(d, 10, "Ann"), Session: rarely(d, 10, "s"), Document: rarely(d, 12, "d"),
 		From: rarely(d, 8, new(d.Int64N(5))), To: rarely(d, 8, new(5+d.Int64N(5))),
 	}
@@ -115,6 +116,10 @@ func ask(r store.Reader, d dice) answers {
 	}
 	a.Exact["lookup"] = r.Lookup(record.ByKey(record.Message, "k"), func(rec *record.Record) bool {
 		a.Exact[fmt.Sprint("lookup ", len(a.Exact))] = rec
+		return true
+	})
+	a.Exact["one side"] = r.LookupFrom(record.ByKey(record.Message, "k"), d.Int64N(10), d.IntN(2) == 0, func(rec *record.Record) bool {
+		a.Exact[fmt.Sprint("one side ", len(a.Exact))] = rec
 		return true
 	})
 	page := store.Page{Scope: pick(d, "", "a", "b", "bb"), Seq: d.Uint64N(400), Limit: 1 + d.IntN(30), Reverse: d.IntN(2) == 0}

@@ -113,6 +113,13 @@ func (q *query) filter(f *store.Filter) string {
 	for _, c := range f.Where {
 		all = append(all, "("+q.compareText(c)+" OR "+q.compareNumber(c)+")")
 	}
+	if len(f.AnyOf) > 0 {
+		var either []string
+		for _, m := range f.AnyOf {
+			either = append(either, q.compareText(store.Comparison{Key: m.Key, Op: store.Equal, Text: m.Text}))
+		}
+		all = append(all, "("+strings.Join(either, " OR ")+")")
+	}
 	if len(f.Terms) > 0 {
 		all = append(all, `NOT EXISTS (SELECT FROM unnest(`+q.arg(q.hashAll(ofTerm, f.Terms))+`::bigint[]) w (term)
 			WHERE (SELECT freq FROM mem.terms t WHERE t.scope = e.scope AND t.term = w.term AND t.slot = e.slot) IS NULL)`)
@@ -123,7 +130,7 @@ func (q *query) filter(f *store.Filter) string {
 // narrow reports whether f asks for more than a status, so that few may pass.
 func narrow(f *store.Filter) bool {
 	return f.Require != 0 || f.Conflicted || f.Rows || f.From != nil || f.To != nil || f.Speaker+f.Session+f.Document != "" ||
-		len(f.Kinds)+len(f.Sources)+len(f.Tags)+len(f.Where)+len(f.Terms) > 0
+		len(f.Kinds)+len(f.Sources)+len(f.Tags)+len(f.Where)+len(f.AnyOf)+len(f.Terms) > 0
 }
 
 func (q *query) has(facets ...int64) string { return "e.facets @> " + q.arg(facets) + "::bigint[]" }

@@ -59,7 +59,7 @@ func (r *reader) fetch(q *query, sql string) ([]stored, error) {
 			s := r.scopeOf(ref)
 			rec, err := record.Decode(body)
 			if err != nil {
-				damage = damaged("slot %d of scope %d: %w; run `memstone check`", slotOf(ref), s.number, err)
+				damage = damaged("slot %d of scope %d: %w", slotOf(ref), s.number, err)
 				return
 			}
 			rec.Scope, rec.Retention = s.name, s.retention
@@ -137,16 +137,25 @@ func signed(refs []store.Ref) []int64 {
 	return out
 }
 
-// Lookup reads in growing pages, since most callers stop at the first record.
 func (r *reader) Lookup(label record.Label, visit func(*record.Record) bool) error {
+	return r.LookupFrom(label, record.Never, false, visit)
+}
+
+// LookupFrom reads in growing pages, since most callers stop at the first record.
+func (r *reader) LookupFrom(label record.Label, at int64, later bool, visit func(*record.Record) bool) error {
+	side, order := "<=", "at DESC, seq DESC"
+	if later {
+		side, order = ">", "at, seq"
+	}
 	for seen, size := 0, 4; len(r.scopes) > 0; seen, size = seen+size, 8*size {
 		q := r.query()
 		found, err := r.fetch(q, `SELECT s.base + s.slot, `+bodyOf+` FROM (
 				SELECT s.*, l.* FROM `+q.scopes(r.scopes...)+`, LATERAL (
 					SELECT slot, at, seq FROM mem.labels l WHERE l.scope = s.scope AND l.label = `+q.arg(r.label(label))+`
-					ORDER BY at DESC, seq DESC LIMIT `+q.arg(seen+size)+`) l
-				ORDER BY base, at DESC, seq DESC OFFSET `+q.arg(seen)+` LIMIT `+q.arg(size)+`) s
-			ORDER BY base, at DESC, seq DESC`)
+						AND l.at `+side+` `+q.arg(at)+`
+					ORDER BY `+order+` LIMIT `+q.arg(seen+size)+`) l
+				ORDER BY base, `+order+` OFFSET `+q.arg(seen)+` LIMIT `+q.arg(size)+`) s
+			ORDER BY base, `+order)
 		if err != nil {
 			return err
 		}

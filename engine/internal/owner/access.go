@@ -17,13 +17,22 @@ import (
 // or a transaction runs under the backend's locks, so it must not call the backend again,
 // or a model.
 
-// read calls f with a view of the caller's reach, and returns what f does.
+// read calls f with a view of the caller's reach, and returns what f does. A commit is
+// visible before it is durable, so read then waits for the disk if it has to: a crash
+// must not take back what a caller has been told.
 func read[T any](ctx context.Context, o *Owner, who wire.Caller, f func(rules.View) (T, error)) (T, error) {
 	var result T
+	unsynced := false
 	err := o.view(ctx, who, func(v rules.View) (err error) {
 		result, err = f(v)
+		unsynced = v.Head().Unsynced
 		return err
 	})
+	if unsynced {
+		if err := o.sync(ctx); err != nil {
+			return result, err
+		}
+	}
 	return result, err
 }
 

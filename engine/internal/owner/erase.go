@@ -3,6 +3,8 @@ package owner
 import (
 	"context"
 	"encoding/hex"
+	"errors"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -10,6 +12,7 @@ import (
 
 	"github.com/memstone/memstone/engine/internal/rules"
 	"github.com/memstone/memstone/engine/internal/wire"
+	"github.com/memstone/memstone/internal/fault"
 	"github.com/memstone/memstone/internal/record"
 	"github.com/memstone/memstone/internal/store"
 )
@@ -45,8 +48,12 @@ func (o *Owner) erase(ctx context.Context, who wire.Caller, req wire.EraseReques
 		return wire.EraseReply{}, err
 	}
 	reply := p.receipt(entry, named)
-	if req.DryRun || len(entry.IDs)+len(entry.Scopes) == 0 {
+	if req.DryRun {
 		return reply, nil
+	}
+	if len(entry.IDs)+len(entry.Scopes) == 0 {
+		// A damaged record may be one that was meant, and no filter finds it.
+		return reply, o.view(ctx, who.Alone(), rules.View.Whole)
 	}
 
 	reply.ID = entry.ID
@@ -97,12 +104,26 @@ func (o *Owner) carryOut(ctx context.Context, p *plan, entry store.Erasure) erro
 	if err := p.execute(ctx); err != nil {
 		return err
 	}
-	if err := o.backend.Purge(ctx); err != nil {
-		return err
+	// Trying again will not get past damage, and the backend remembers what it has yet
+	// to purge. So such an erasure is over, and its caller learns what it did not reach.
+	unreached := o.backend.Purge(ctx)
+	if unreached != nil && !errors.Is(unreached, fault.ErrCorrupt) {
+		return unreached
 	}
 	entry.Done = true
-	return o.backend.LogErasure(ctx, entry)
+	if err := o.backend.LogErasure(ctx, entry); err != nil {
+		return err
+	}
+	if unreached != nil {
+		return incomplete{fmt.Errorf("the erasure is logged and its memories can no longer be read, but %w", unreached)}
+	}
+	return nil
 }
+
+// incomplete is the error of an erasure that has deleted its records and could not purge them.
+type incomplete struct{ error }
+
+func (e incomplete) Unwrap() error { return e.error }
 
 // nameHash is how the log names a scope, or a document in it, without holding the name.
 func nameHash(s *store.Settings, scope, document string) string {

@@ -2,6 +2,7 @@ package owner
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/memstone/memstone/engine/internal/rules"
@@ -26,6 +27,7 @@ func (o *Owner) finishErasures(ctx context.Context) error {
 
 func (o *Owner) replayLog(ctx context.Context, who wire.Caller, log []store.Erasure) (wire.ReplayReply, error) {
 	var reply wire.ReplayReply
+	var unreached error // damage must not keep the later entries from being carried out
 	for _, entry := range log {
 		p := newPlan(o, who)
 		if err := p.chooseLogged(ctx, entry); err != nil {
@@ -40,7 +42,9 @@ func (o *Owner) replayLog(ctx context.Context, who wire.Caller, log []store.Eras
 		if err := o.backend.LogErasure(ctx, entry); err != nil {
 			return reply, err
 		}
-		if err := o.carryOut(ctx, p, entry); err != nil {
+		if err := o.carryOut(ctx, p, entry); errors.As(err, new(incomplete)) {
+			unreached = err
+		} else if err != nil {
 			return reply, err
 		}
 		// A later entry's text replaces an earlier one's, which has a claim that is now erased.
@@ -49,7 +53,7 @@ func (o *Owner) replayLog(ctx context.Context, who wire.Caller, log []store.Eras
 		})
 		reply.Unembedded = append(reply.Unembedded, p.unembedded...)
 	}
-	return reply, nil
+	return reply, unreached
 }
 
 // chooseLogged takes all that an entry of the log reaches in the store as it is now.
@@ -89,8 +93,12 @@ func (p *plan) chooseHashed(ctx context.Context, entry store.Erasure) error {
 	if err != nil {
 		return err
 	}
+	erasedScopes := map[string]bool{}
+	for _, hash := range entry.Scopes {
+		erasedScopes[hash] = true
+	}
 	for _, s := range scopes {
-		whole := slices.Contains(entry.Scopes, nameHash(settings, s.Name, ""))
+		whole := erasedScopes[nameHash(settings, s.Name, "")]
 		if !whole && len(entry.Documents) == 0 {
 			continue
 		}

@@ -12,7 +12,7 @@ func (o *Owner) retain(ctx context.Context, who wire.Caller, req wire.RetainRequ
 		return wire.None{}, err
 	}
 	// What has expired under the old period must not come back under the new.
-	if _, err := o.sweep(ctx, who, wire.None{}); err != nil {
+	if _, err := o.deleteExpired(ctx, who); err != nil {
 		return wire.None{}, err
 	}
 	return o.commit(ctx, who, func(t *rules.Txn) error {
@@ -24,6 +24,15 @@ func (o *Owner) retain(ctx context.Context, who wire.Caller, req wire.RetainRequ
 // sweep erases what has expired, and returns how many records that was. It logs nothing,
 // since a restored backup expires by itself.
 func (o *Owner) sweep(ctx context.Context, who wire.Caller, _ wire.None) (int, error) {
+	swept, err := o.deleteExpired(ctx, who)
+	if err != nil {
+		return swept, err
+	}
+	return swept, o.backend.Purge(ctx)
+}
+
+// deleteExpired leaves the text in the files until the next purge.
+func (o *Owner) deleteExpired(ctx context.Context, who wire.Caller) (int, error) {
 	expired, err := o.backend.Expired(ctx, who.Now())
 	if err != nil {
 		return 0, err
@@ -46,5 +55,5 @@ func (o *Owner) sweep(ctx context.Context, who wire.Caller, _ wire.None) (int, e
 			return swept, err
 		}
 	}
-	return swept, o.backend.Purge(ctx)
+	return swept, nil
 }

@@ -7,7 +7,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"sync"
 	"time"
 
@@ -18,8 +17,6 @@ import (
 	"github.com/memstone/memstone/internal/meter"
 	"github.com/memstone/memstone/internal/store"
 )
-
-const sweepEvery = time.Minute
 
 // Options configure Open.
 type Options struct {
@@ -45,6 +42,8 @@ type Owner struct {
 
 	stopSweeping context.CancelFunc
 	sweeper      sync.WaitGroup
+	// overdue is a sweep that Close waits for, or short commands would never finish one.
+	overdue sync.WaitGroup
 }
 
 // Open opens a store, finishes any erasure that was cut short, and starts to sweep out
@@ -63,43 +62,13 @@ func Open(ctx context.Context, opener store.Opener, options Options) (*Owner, er
 		return nil, err
 	}
 	o := &Owner{backend: backend, models: models.New(options.Models), options: options}
-	o.tidy(ctx)
-
-	sweeping, stop := context.WithCancel(context.WithoutCancel(ctx))
-	o.stopSweeping = stop
-	o.sweeper.Go(func() {
-		for {
-			select {
-			case <-sweeping.Done():
-				return
-			case <-time.After(sweepEvery):
-				o.tidy(sweeping)
-			}
-		}
-	})
+	o.startSweeping(ctx)
 	return o, nil
-}
-
-// tidy finishes erasures that were cut short and erases what has expired. If it
-// cannot, the store stays usable and the next round tries again.
-func (o *Owner) tidy(ctx context.Context) {
-	err := o.finishAndSweep(ctx)
-	if err != nil && ctx.Err() == nil && o.options.Warn != nil {
-		o.options.Warn(fmt.Sprintf("erasing is not finished and will be tried again: %v", err))
-	}
-}
-
-func (o *Owner) finishAndSweep(ctx context.Context) (err error) {
-	defer catch("sweep", &err)
-	if err := o.finishErasures(ctx); err != nil {
-		return err
-	}
-	_, err = o.sweep(ctx, wire.Caller{Clock: new(o.options.Clock().UnixMicro())}, wire.None{})
-	return err
 }
 
 // Close implements rpc.Link.
 func (o *Owner) Close() error {
+	o.overdue.Wait()
 	o.stopSweeping()
 	o.sweeper.Wait()
 	return errors.Join(o.backend.Close(), o.models.Close())

@@ -21,6 +21,9 @@ func (o *Owner) export(ctx context.Context, who wire.Caller, at wire.Cursor) (wi
 		if v.Settings().Space.Generation != at.Generation {
 			return page, fault.New(fault.ErrChanged, "the store moved to another model during the export; export again")
 		}
+		if err := v.Whole(); err != nil {
+			return page, err
+		}
 		if at.After == 0 {
 			page.Next.Cut = v.Head().Seq
 		}

@@ -45,6 +45,9 @@ func (t *Txn) EraseExpired(id record.ID) (bool, error) {
 	if err != nil || r == nil || !t.expired(r) {
 		return false, err
 	}
+	if t.changes.ExpiredAt == 0 || r.Deadline() < t.changes.ExpiredAt {
+		t.changes.ExpiredAt = r.Deadline()
+	}
 	return true, t.Erase(r)
 }
 

@@ -27,12 +27,12 @@ func sameContent(a, b *record.Record) bool {
 	return a.Text == b.Text
 }
 
-// versionsAround returns the versions under a key that matter at a time, latest first:
-// all later ones, those back to the last that was valid before, and any that a conflict
-// has left standing beside that one.
-func (t *Txn) versionsAround(kind, key string, at int64) ([]*record.Record, error) {
-	versions, err := t.lookupUntil(record.ByKey(kind, key), func(v *record.Record) bool {
-		before := v.At < at || v.At == at && kind != record.Message
+// versionsAt returns the versions under a key that may hold at a time, latest first:
+// those back to the last that was valid before, any that a conflict has left standing
+// beside that one, and all that have no end.
+func (t *Txn) versionsAt(kind, key string, at int64) ([]*record.Record, error) {
+	versions, err := t.lookupFrom(record.ByKey(kind, key), at, false, func(v *record.Record) bool {
+		before := v.At < at || kind != record.Message
 		return before && t.recallable(v) && v.At < v.Until
 	})
 	if err != nil || len(versions) == 0 {
@@ -56,10 +56,29 @@ func (t *Txn) versionsAround(kind, key string, at int64) ([]*record.Record, erro
 	return slices.Compact(versions), nil
 }
 
+// versionsAround returns the versions that matter to a new one, latest first: those that
+// may hold at its time, and later ones up to the first that will end it. It cannot
+// overlap any beyond that one.
+func (t *Txn) versionsAround(r *record.Record) ([]*record.Record, error) {
+	versions, err := t.versionsAt(r.Kind, r.Key, r.At)
+	if err != nil {
+		return nil, err
+	}
+	later, err := t.lookupFrom(record.ByKey(r.Kind, r.Key), r.At, true, func(v *record.Record) bool {
+		return t.recallable(v) && whyNotRetire(v, r) == ""
+	})
+	if err != nil {
+		return nil, err
+	}
+	versions = append(versions, later...)
+	slices.SortFunc(versions, latestFirst)
+	return slices.Compact(versions), nil
+}
+
 // CurrentUnder returns the current record under a key, or nil. Of several in conflict
 // it returns the most trusted, then the latest.
 func (t *Txn) CurrentUnder(kind, key string) (*record.Record, error) {
-	versions, err := t.versionsAround(kind, key, t.Moment.Valid)
+	versions, err := t.versionsAt(kind, key, t.Moment.Valid)
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +93,7 @@ func (t *Txn) CurrentUnder(kind, key string) (*record.Record, error) {
 
 func (t *Txn) relateByKey(r *record.Record) (relations, error) {
 	rel := relations{decision: rule(byKey, "the same key holds other text")}
-	versions, err := t.versionsAround(r.Kind, r.Key, r.At)
+	versions, err := t.versionsAround(r)
 	if err != nil {
 		return rel, err
 	}

@@ -120,13 +120,14 @@ func validAt(r *record.Record, at int64) bool { return r.At <= at && at < r.Unti
 
 // lookup returns the records with a label, latest first.
 func (t *Txn) lookup(label record.Label) ([]*record.Record, error) {
-	return t.lookupUntil(label, func(*record.Record) bool { return false })
+	return t.lookupFrom(label, record.Never, false, func(*record.Record) bool { return false })
 }
 
-// lookupUntil is lookup up to and including the first record for which last is true.
-func (t *Txn) lookupUntil(label record.Label, last func(*record.Record) bool) ([]*record.Record, error) {
+// lookupFrom returns records with a label on one side of a time, nearest first, up to and
+// including the first for which last is true. See store.Reader.LookupFrom.
+func (t *Txn) lookupFrom(label record.Label, at int64, later bool, last func(*record.Record) bool) ([]*record.Record, error) {
 	var found []*record.Record
-	err := t.Lookup(label, func(stored *record.Record) bool {
+	err := t.LookupFrom(label, at, later, func(stored *record.Record) bool {
 		if _, put := t.labels[stored.ID]; put {
 			return true // its labels may have changed, so it is taken from holders
 		}
@@ -141,11 +142,14 @@ func (t *Txn) lookupUntil(label record.Label, last func(*record.Record) bool) ([
 		return nil, err
 	}
 	for _, id := range t.holders[label] {
-		if t.known[id] != nil && slices.Contains(t.labels[id], label) {
-			found = append(found, t.known[id])
+		if r := t.known[id]; r != nil && (r.At > at) == later && slices.Contains(t.labels[id], label) {
+			found = append(found, r)
 		}
 	}
 	slices.SortFunc(found, latestFirst)
+	if later {
+		slices.Reverse(found)
+	}
 	found = slices.Compact(found)
 	if i := slices.IndexFunc(found, last); i >= 0 {
 		found = found[:i+1]

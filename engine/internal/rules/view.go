@@ -48,6 +48,14 @@ func (v View) Filter(s wire.Selection) *store.Filter {
 	return &f
 }
 
+// Whole fails if the view has records that cannot be read, which every filter passes over.
+func (v View) Whole() error {
+	if n := v.Head().Damaged; n > 0 {
+		return fault.Advise(fault.New(fault.ErrCorrupt, "the store is damaged: %d records of the scope cannot be read", n), fault.Rescue)
+	}
+	return nil
+}
+
 // One returns the record with an id, or nil.
 func (v View) One(id record.ID) (*record.Record, error) {
 	if id.IsZero() {

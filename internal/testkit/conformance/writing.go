@@ -103,6 +103,23 @@ var writing = []check{
 		w.put(w.ana, turn("helo"), engine.Duplicate)
 		same(w, w.current(), "hello")
 	}},
+	{"versions of a key make one chain in whatever order they come", func(w *world) {
+		first := date("2026-01-01")
+		for _, i := range []int{5, 4, 3, 0, 2, 7, 1, 6} {
+			_, err := w.ana.Remember(w.ctx, engine.Entry{Text: string(rune('a' + i)), Key: "k", At: first.AddDate(0, 0, i)})
+			w.ok(err)
+		}
+		latest, err := w.ana.Lookup(w.ctx, engine.KindFact, "k")
+		w.ok(err)
+		versions, err := w.ana.History(w.ctx, latest.ID)
+		w.ok(err)
+		same(w, len(versions), 8)
+		for i, v := range versions[:7] {
+			same(w, v.SupersededBy, versions[i+1].ID)
+			same(w, v.Until.Equal(versions[i+1].At), true)
+		}
+		same(w, w.current(), "h")
+	}},
 	{"a clock that steps back puts nothing in the future", func(w *world) {
 		w.put(w.ana, engine.Entry{Text: "one", Key: "k"}, engine.Added)
 		w.pass(-time.Hour)

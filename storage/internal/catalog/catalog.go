@@ -67,6 +67,7 @@ type Catalog struct {
 	lazy       sync.Mutex // guards what readers build on demand
 	selections []*selection
 	threads    map[uint64][]uint32
+	values     map[uint64]holders // by the key of a facet
 }
 
 // New returns an empty catalog whose hashes are keyed by seed.
@@ -129,6 +130,7 @@ func (c *Catalog) Put(slot uint32, r *record.Record) {
 		next.firstFacet = uint32(len(c.facets))
 		c.facets = append(c.facets, facets...)
 		c.garbage += int(old.facets)
+		c.noteValues(slot, facets)
 	}
 	moved := old.thread != next.thread || old.position != next.position || old.seq != next.seq
 	if moved {
@@ -189,6 +191,7 @@ func (c *Catalog) changed(slot uint32) {
 	}
 	c.journal = append(c.journal, slot)
 	if c.garbage > 1024 && c.garbage > len(c.facets)/2 {
+		c.values = nil // as much of them is out of date
 		tidy := c.compacted()
 		c.rows, c.facets, c.names, c.nameIDs, c.garbage = tidy.rows, tidy.facets, tidy.names, tidy.nameIDs, 0
 	}

@@ -30,9 +30,21 @@ type selection struct {
 	since, before record.Moment
 }
 
+var never = record.Moment{Valid: record.Never, Clock: record.Never}
+
+func newSelection(f store.Filter, change int) *selection {
+	return &selection{
+		filter: f, change: change, passing: &match.Set{}, waiting: &match.Set{},
+		since: record.Moment{Valid: math.MinInt64, Clock: math.MinInt64}, before: never,
+	}
+}
+
 // Select returns the slots that pass all of f but its Terms. The set is shared,
 // so the caller must not modify it.
 func (c *Catalog) Select(f *store.Filter) *match.Set {
+	if len(f.AnyOf) > 0 {
+		return c.selectByValue(f).passing
+	}
 	plain := *f
 	plain.Moment, plain.Terms = record.Moment{}, nil
 	if len(c.rows) < rememberFrom {
@@ -68,12 +80,8 @@ func detach(f store.Filter) store.Filter {
 // refresh returns the selection at m, starting from old if it can.
 func (c *Catalog) refresh(old *selection, f store.Filter, m record.Moment) *selection {
 	change := c.journalStart + len(c.journal)
-	never := record.Moment{Valid: record.Never, Clock: record.Never}
 	if old == nil || old.change < c.journalStart || m.Valid < old.since.Valid || m.Clock < old.since.Clock {
-		s := &selection{
-			filter: f, change: change, passing: &match.Set{}, waiting: &match.Set{},
-			since: record.Moment{Valid: math.MinInt64, Clock: math.MinInt64}, before: never,
-		}
+		s := newSelection(f, change)
 		t := c.compile(&f)
 		for slot := range c.rows {
 			c.test(s, t, uint32(slot), m)
@@ -130,6 +138,7 @@ type compiled struct {
 	kinds, speakers []uint32
 	required        []facet
 	where           []facet // the key and the hashed text of each comparison
+	anyOf           map[facet]bool
 }
 
 func (c *Catalog) compile(f *store.Filter) *compiled {
@@ -153,6 +162,12 @@ func (c *Catalog) compile(f *store.Filter) *compiled {
 	}
 	for _, w := range f.Where {
 		t.where = append(t.where, facet{c.metaKey(w.Key), c.hash(w.Text)})
+	}
+	if len(f.AnyOf) > 0 {
+		t.anyOf = map[facet]bool{}
+	}
+	for _, m := range f.AnyOf {
+		t.anyOf[facet{c.metaKey(m.Key), c.hash(m.Text)}] = true
 	}
 	return t
 }
@@ -179,7 +194,7 @@ func (c *Catalog) admits(t *compiled, r *row) bool {
 			return false
 		}
 	}
-	return true
+	return t.anyOf == nil || slices.ContainsFunc(c.facetsOf(r), func(f facet) bool { return t.anyOf[f] })
 }
 
 func compare(facets []facet, want facet, w *store.Comparison) bool {
