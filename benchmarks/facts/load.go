@@ -58,11 +58,12 @@ type Fact struct {
 	Replaced bool
 }
 
-// Set is either pairs or streams.
+// Set is pairs, plain streams or labelled streams.
 type Set struct {
-	Name    string
-	Pairs   []Pair
-	Streams [][]Fact
+	Name     string
+	Pairs    []Pair
+	Streams  [][]Fact
+	Labelled []Stream
 }
 
 // BuiltIn returns the project's own model-labelled pairs.
@@ -89,8 +90,8 @@ func (s Set) Half(half string) (Set, error) {
 }
 
 // Load reads a file, or a folder's only data file, and tells its layout from
-// its content: JSON Lines of Pair, FactConsolidation, LoCoMo (its
-// observations), Breaking NLI, PAWS or STS-B.
+// its content: JSON Lines of Pair or of Statement and Question,
+// FactConsolidation, LoCoMo (its observations), Breaking NLI, PAWS or STS-B.
 func Load(path string) (Set, error) {
 	if entries, err := os.ReadDir(path); err == nil {
 		entries = slices.DeleteFunc(entries, func(e os.DirEntry) bool {
@@ -128,6 +129,7 @@ func (s Set) Sample(n int) Set {
 		return s
 	}
 	s.Streams = s.Streams[:min(n, len(s.Streams))]
+	s.Labelled = s.Labelled[:min(n, len(s.Labelled))]
 	if n < len(s.Pairs) {
 		s.Pairs = slices.Clone(s.Pairs)
 		rand.New(rand.NewPCG(1, 1)).Shuffle(len(s.Pairs), func(i, j int) { s.Pairs[i], s.Pairs[j] = s.Pairs[j], s.Pairs[i] })
@@ -150,22 +152,23 @@ func parse(data []byte) (set Set, err error) {
 	default:
 		set, err = parseSTSB(data)
 	}
-	if err == nil && len(set.Pairs)+len(set.Streams) == 0 {
+	if err == nil && len(set.Pairs)+len(set.Streams)+len(set.Labelled) == 0 {
 		err = errors.New("it holds no facts; " + layoutHint)
 	}
 	return set, err
 }
 
-// line has the fields of all three JSON Lines layouts.
+// line has the fields that tell the JSON Lines layouts apart.
 type line struct {
 	Pair
-	Sentence1    string `json:"sentence1"`
-	Sentence2    string `json:"sentence2"`
-	GoldLabel    string `json:"gold_label"`
-	Category     string `json:"category"`
-	Serial       *int   `json:"serial"`
-	Text         string `json:"text"`
-	SupersededBy *int   `json:"superseded_by"`
+	Stream       json.RawMessage `json:"stream"`
+	Sentence1    string          `json:"sentence1"`
+	Sentence2    string          `json:"sentence2"`
+	GoldLabel    string          `json:"gold_label"`
+	Category     string          `json:"category"`
+	Serial       *int            `json:"serial"`
+	Text         string          `json:"text"`
+	SupersededBy *int            `json:"superseded_by"`
 }
 
 func parseLines(data []byte) (set Set, err error) {
@@ -179,6 +182,10 @@ func parseLines(data []byte) (set Set, err error) {
 			return set, fmt.Errorf("line %d: %w; %s", i+1, err, layoutHint)
 		}
 		switch {
+		case l.Stream != nil && l.Old == "":
+			if err := set.addToStream(strings.Trim(string(l.Stream), `"`), text); err != nil {
+				return set, fmt.Errorf("line %d: %w", i+1, err)
+			}
 		case l.Serial != nil && l.Text != "":
 			serial = append(serial, l)
 		case l.GoldLabel == "contradiction":

@@ -47,6 +47,8 @@ type Miss struct {
 	Pair
 	Action     engine.Action `json:"action"`
 	Confidence float64       `json:"confidence,omitempty"`
+	// Outdated is the part of Old that was marked, if Action is "outdated".
+	Outdated string `json:"outdated,omitempty"`
 }
 
 // Streams is the outcome of writing facts in order into shared scopes.
@@ -64,8 +66,10 @@ type Report struct {
 	Set     string   `json:"set"`
 	Rows    []Row    `json:"rows,omitempty"`
 	Streams *Streams `json:"streams,omitempty"`
+	// Measures are the figures of labelled streams.
+	Measures []Measure `json:"measures,omitempty"`
 	// Misses are the pairs with another outcome than expected, and the facts of
-	// streams that were retired though the data names no replacement.
+	// plain streams that were retired though the data names no replacement.
 	Misses []Miss `json:"misses,omitempty"`
 }
 
@@ -80,8 +84,7 @@ func Run(ctx context.Context, root *engine.Scope, set Set) (Report, error) {
 		r.count(p, results[1])
 	}
 	slices.SortFunc(r.Rows, func(a, b Row) int {
-		order := func(row Row) int { return slices.Index([]string{"all", "language", "kind"}, row.By) }
-		return cmp.Or(order(a)-order(b), slices.Index(expectations, a.Expect)-slices.Index(expectations, b.Expect), cmp.Compare(a.Group, b.Group))
+		return cmp.Or(groupOrder(a.By)-groupOrder(b.By), slices.Index(expectations, a.Expect)-slices.Index(expectations, b.Expect), cmp.Compare(a.Group, b.Group))
 	})
 	for i, stream := range set.Streams {
 		texts := make([]string, len(stream))
@@ -94,8 +97,23 @@ func Run(ctx context.Context, root *engine.Scope, set Set) (Report, error) {
 		}
 		r.countStream(stream, results)
 	}
+	for i, stream := range set.Labelled {
+		scope, err := root.Child(fmt.Sprint("labelled-", i))
+		if err != nil {
+			return r, err
+		}
+		if err := r.runStream(ctx, scope.Alone(), stream); err != nil {
+			return r, fmt.Errorf("stream %q: %w", stream.Name, err)
+		}
+	}
+	slices.SortFunc(r.Measures, func(a, b Measure) int {
+		byName := slices.Index(measureNames, a.Name) - slices.Index(measureNames, b.Name)
+		return cmp.Or(groupOrder(a.By)-groupOrder(b.By), byName, cmp.Compare(a.Group, b.Group))
+	})
 	return r, nil
 }
+
+func groupOrder(by string) int { return slices.Index([]string{"all", "language", "kind"}, by) }
 
 func write(ctx context.Context, root *engine.Scope, name string, texts ...string) ([]engine.Result, error) {
 	scope, err := root.Child(name)
@@ -106,13 +124,21 @@ func write(ctx context.Context, root *engine.Scope, name string, texts ...string
 	for i, text := range texts {
 		entries[i].Text = text
 	}
-	results, err := scope.Alone().RememberBatch(ctx, entries)
+	return rememberAll(ctx, scope.Alone(), entries)
+}
+
+// rememberAll fails if a judge could not be asked, since figures without it would mislead.
+func rememberAll(ctx context.Context, scope *engine.Scope, entries []engine.Entry) ([]engine.Result, error) {
+	results, err := scope.RememberBatch(ctx, entries)
+	if err != nil {
+		return nil, err
+	}
 	for _, result := range results {
-		if err == nil && result.Warning != "" {
-			err = errors.New(result.Warning) // figures without the judge would mislead
+		if result.Warning != "" {
+			return nil, errors.New(result.Warning)
 		}
 	}
-	return results, err
+	return results, nil
 }
 
 func (r *Report) count(p Pair, result engine.Result) {
@@ -125,7 +151,7 @@ func (r *Report) count(p Pair, result engine.Result) {
 	r.row("language", p.Lang, p.Expect).add(action)
 	right := map[string]engine.Action{ExpectKeep: engine.Added, ExpectSupersede: engine.Superseded, ExpectDuplicate: engine.Duplicate}
 	if want, exact := right[p.Expect]; exact && action != want || !exact && action == engine.Duplicate {
-		r.Misses = append(r.Misses, Miss{p, action, result.Confidence})
+		r.Misses = append(r.Misses, Miss{Pair: p, Action: action, Confidence: result.Confidence})
 	}
 }
 
@@ -161,7 +187,8 @@ func (r *Report) countStream(stream []Fact, results []engine.Result) {
 				s.ReplacedRetired++
 			} else {
 				s.OthersRetired++
-				r.Misses = append(r.Misses, Miss{Pair{Old: old.Text, New: stream[i].Text, Expect: ExpectKeep}, engine.Superseded, result.Confidence})
+				pair := Pair{Old: old.Text, New: stream[i].Text, Expect: ExpectKeep}
+				r.Misses = append(r.Misses, Miss{Pair: pair, Action: engine.Superseded, Confidence: result.Confidence})
 			}
 		}
 	}

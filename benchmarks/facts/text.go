@@ -41,11 +41,31 @@ func (r Report) String() string {
 		}
 		fmt.Fprintf(w, "\nother facts retired: %s of %d\n", share(s.OthersRetired, s.Others), s.Others)
 	}
+	for _, m := range r.Measures {
+		if by != m.By {
+			by = m.By
+			fmt.Fprintf(w, "\n%s\t\t\tof\n", by)
+		}
+		fmt.Fprintf(w, "%s\t%s\t%s\t%d\n", m.Name, strings.Trim(fmt.Sprintf("%q", m.Group), `"`), m.figure(), m.Of)
+	}
 	_ = w.Flush() // a strings.Builder cannot fail
 	for _, m := range r.Misses {
 		fmt.Fprintf(&b, "\nexpected %s, got %s (%.2f)\n  %q\n  %q\n", m.Expect, m.Action, m.Confidence, m.Old, m.New)
+		if m.Outdated != "" {
+			fmt.Fprintf(&b, "  marked: %q\n", m.Outdated)
+		}
 	}
 	return b.String()
+}
+
+func (m Measure) figure() string {
+	switch m.Name {
+	case contextItems:
+		return fmt.Sprintf("%.1f", m.Count/float64(m.Of))
+	case needsFound:
+		return fmt.Sprintf("%.1f%%", 100*m.Count/float64(m.Of))
+	}
+	return share(int(m.Count), m.Of)
 }
 
 // String is the timings as a table for people.

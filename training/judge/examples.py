@@ -13,7 +13,8 @@ from model import COMPATIBLE, EXCLUSIVE, PARTLY, SAME, Embedder
 from streams import Example, Line, across, read_streams, within
 
 # The share of each kind among the pairs that are read.
-MIX = {"ends": 0.17, "repeats": 0.045, "thread": 0.16, "strangers": 0.33, "joined": 0.045, "blocks": 0.25}
+MIX = {"ends": 0.17, "repeats": 0.045, "thread": 0.16, "strangers": 0.37, "joined": 0.045, "blocks": 0.21}
+NATURE_WEIGHTS = {"r": 1.7, "s": 1.0, "e": 1.2, "p": 3.0}
 BLOCK_RELATIONS = {"K": (COMPATIBLE,), "D": (SAME,), "S": (EXCLUSIVE,), "N": (COMPATIBLE, EXCLUSIVE, PARTLY)}
 
 
@@ -25,9 +26,8 @@ class Source:
     draw: Callable[[random.Random], Example | None]
 
 
-def fixed(example: Example) -> Source:
-    expected = 0.3 / example.rank if example.rank else 0.8
-    return Source((example.old, example.new), 1.0, expected, lambda _: example)
+def fixed(example: Example, weight: float = 1.0) -> Source:
+    return Source((example.old, example.new), weight, example.expected, lambda _: example)
 
 
 def from_block(source: data.Source, rng: random.Random) -> Example | None:
@@ -97,7 +97,7 @@ class Examples:
         for stream in read_streams(self.folder):
             self.kinds["strangers"] += map(fixed, across(stream, self.embedder))
             for thread in stream.threads:
-                self.facts += [fixed(Example(line.text, "", natures=(line.nature, ""))) for line in thread]
+                self.facts += [fixed(Example(line.text, "", natures=(line.nature, "")), NATURE_WEIGHTS[line.nature]) for line in thread]
                 others = [line for other in stream.threads if other is not thread for line in other[:1] if line.nature in "rs"]
                 for example in within(thread):
                     kind = {COMPATIBLE: "thread", SAME: "repeats"}.get(example.relations[0], "ends")
@@ -113,7 +113,7 @@ class Examples:
 
     def pairs(self, count: int, rng: random.Random) -> list[tuple[Hashable, Example]]:
         # Strangers are so many that one which is already read rightly is hardly worth another look.
-        floors = {"strangers": 0.004, "blocks": 0.08}
+        floors = {"strangers": 0.002, "blocks": 0.08, "thread": 0.06, "ends": 0.35}
         return [row for kind, share in MIX.items() for row in self.pick(self.kinds[kind], round(count * share), floors.get(kind, 0.15), rng)]
 
     def singles(self, count: int, rng: random.Random) -> list[tuple[Hashable, Example]]:

@@ -16,7 +16,8 @@ BASE = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
 REVISION = "1427fd652930e4ba29e8149678df786c240d8825"
 EMBEDDER = "ibm-granite/granite-embedding-107m-multilingual"
 HEADS, WIDTH, PAD, SEP = 12, 384, 1, 2
-RANK = 24  # 4 MB in float16
+LAYERS = 11  # the twelfth gives all tokens much the same state, which hides the claims
+RANK = 24  # under 4 MB in float16
 LINEARS = {
     "query": "attention.self.query",
     "key": "attention.self.key",
@@ -154,7 +155,7 @@ class Logits(NamedTuple):
 
 class Judge(Encoder):
     def __init__(self) -> None:
-        super().__init__(BASE, REVISION, 12)
+        super().__init__(BASE, REVISION, LAYERS)
         self.head = nn.Linear(WIDTH, 5)
         self.stale = nn.Linear(WIDTH, 1)
         self.nature = nn.Linear(WIDTH, len(NATURES))

@@ -22,10 +22,11 @@ class Example:
     new: str
     relations: tuple[int, ...] = ()  # any of these is right
     doubtful: bool = False  # compatible is as likely as those
+    implied: bool = False  # an update with few words in common
     stale: tuple[Span, ...] = ()  # characters of old
     related: bool | None = None
     natures: tuple[str, str] = ("", "")
-    rank: int = 0  # of old among the neighbours of new, if they are of different threads
+    expected: float = 0.8  # its loss until it has been read
 
 
 @dataclass
@@ -79,6 +80,7 @@ def judged(old: str, nature: str, new: Line, labels: list[tuple[str, str]]) -> E
         return replace(example, relations=(SAME,))
     if "?" in signs:
         return replace(example, relations=(EXCLUSIVE, PARTLY), doubtful=True)
+    example = replace(example, implied=">>" in signs)
     if not spans:
         return replace(example, relations=(EXCLUSIVE,), stale=((0, len(old)),))
     if not all(span in old for span in spans):
@@ -136,4 +138,7 @@ def across(stream: Stream, embedder: Embedder) -> Iterator[Example]:
     for (n, new), order in zip(lines, (vectors @ vectors.T).argsort(1, descending=True).tolist()):
         others = [lines[i][1] for i in order if lines[i][0] != n]
         for rank, old in enumerate(others[:NEIGHBOURS]):
-            yield Example(old.text, new.text, (COMPATIBLE,), related=False, natures=(old.nature, new.nature), rank=rank + 1)
+            # A model goes wrong where a change is told beside a near fact that could change.
+            announces = any(sign.startswith(">") for sign, _, _ in new.labels)
+            expected = (0.5 if announces else 0.15) * (1 if old.nature in "rs" else 0.3) / (rank + 1)
+            yield Example(old.text, new.text, (COMPATIBLE,), related=False, natures=(old.nature, new.nature), expected=expected)

@@ -19,8 +19,9 @@ from examples import Examples
 from streams import Example
 
 STEP_TOKENS = 1500  # read in one step
-ROUND_PAIRS, ROUND_SINGLES = 2000, 240  # drawn and sorted by length together
+ROUND_PAIRS, ROUND_SINGLES = 2000, 300  # drawn and sorted by length together
 EASY = 0.06  # an example with a lower loss mostly gets no backward pass
+UNKNOWABLE = 0.15  # the share of implied updates that the model is not expected to see
 AVERAGE_STEPS = 150  # the exported weights are a moving average over about this many steps
 
 
@@ -28,7 +29,7 @@ class Row(NamedTuple):
     key: Hashable
     example: Example
     ids: list[int]
-    stale: list[int]  # for each token: 1, 0, or -1 if it is not known
+    stale: list[int]  # for each token of a fact that is partly replaced, 1 or 0; for any other, -1
 
 
 def roughen(text: str, rng: random.Random) -> str:
@@ -48,7 +49,7 @@ def encode(key: Hashable, example: Example, tokenizer: Tokenizer, rng: random.Ra
     # The engine marks whole words, so every token of a word has the word's label.
     words = [word.span() for word in re.finditer(r"\S+", old) if any(start < word.end() and word.start() < end for start, end in example.stale)]
     for i, (_, end) in enumerate(tokens.offsets):
-        if example.stale and tokens.sequence_ids[i] == 0:
+        if words and example.relations == (model.PARTLY,) and tokens.sequence_ids[i] == 0:
             stale[i] = int(any(first < end <= last for first, last in words))
     return Row(key, example, tokens.ids, stale)
 
@@ -66,6 +67,9 @@ def relation_losses(logits: Tensor, examples: list[Example]) -> Tensor:
     logs = logits.log_softmax(1)
     allowed = torch.tensor([[not e.relations or row in e.relations for row in range(4)] for e in examples])
     sure = -logs.masked_fill(~allowed, -1e4).logsumexp(1)
+    # Some updates take knowledge that so small a model cannot have. Pressed to find those, it learns to guess, and loses true facts.
+    forgiving = -torch.log(UNKNOWABLE + (1 - UNKNOWABLE) * (-sure).exp())
+    sure = torch.where(torch.tensor([e.implied for e in examples]), forgiving, sure)
     even = (sure - logs[:, model.COMPATIBLE]) / 2 - 0.693
     return torch.where(torch.tensor([e.doubtful for e in examples]), even, sure)
 
@@ -81,7 +85,7 @@ def losses(logits: model.Logits, rows: list[Row]) -> tuple[Tensor, Tensor]:
     wanted = torch.tensor([[model.NATURES.index(nature) if nature else -100 for nature in e.natures] for e in examples])
     natures = F.cross_entropy(logits.natures.transpose(1, 2), wanted, reduction="none").sum(1)
     single = torch.tensor([not e.new for e in examples])
-    main = torch.where(single, 0.4 * natures, relation_losses(logits.relation, examples) + 0.8 * spans)
+    main = torch.where(single, 0.4 * natures, relation_losses(logits.relation, examples) + 1.5 * spans)
     return main, 0.25 * related + 0.08 * natures
 
 

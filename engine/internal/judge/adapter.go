@@ -16,7 +16,7 @@ import (
 var adapterFile []byte
 
 const (
-	layers    = 12
+	layers    = 11
 	width     = 384
 	markRows  = 4
 	separator = 2 // the id of </s>

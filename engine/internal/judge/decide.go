@@ -30,11 +30,11 @@ const (
 var sameAt = map[likeness]float64{reworded: 0.60, suspect: 0.90, shuffled: 0.95}
 
 // decide turns the model's reading into a verdict that the guards allow.
-func decide(p Pair, r reading) Verdict {
+func decide(p Pair, r reading, c chances) Verdict {
 	if v, ok := asRepeat(p, r); ok {
 		return inTime(p, v)
 	}
-	change := changeProbability(p, r)
+	change := c.change
 	switch {
 	case change >= retireThreshold(p):
 		return inTime(p, asChange(p, r, change))
@@ -43,7 +43,7 @@ func decide(p Pair, r reading) Verdict {
 	case r.same > r.compatible:
 		return Verdict{Relation: Compatible, Related: true, Confidence: 1 - change, Reason: "the facts are alike, but differ in a detail that may matter"}
 	}
-	return Verdict{Relation: Compatible, Related: r.related >= relatedAt, Confidence: 1 - change, Reason: "both facts can be true"}
+	return Verdict{Relation: Compatible, Related: c.related >= relatedAt, Confidence: 1 - change, Reason: "both facts can be true"}
 }
 
 // asRepeat returns the verdict Same if the reading and the wording both allow it.
@@ -77,12 +77,6 @@ func asChange(p Pair, r reading, change float64) Verdict {
 		v.Reason = "the newer fact replaces some of the older one, but it is not clear what"
 	}
 	return v
-}
-
-// changeProbability is the probability that the newer fact makes some of the older
-// one untrue.
-func changeProbability(_ Pair, r reading) float64 {
-	return sigmoid(logit(r.exclusive + r.partly))
 }
 
 func retireThreshold(p Pair) float64 {

@@ -7,6 +7,21 @@ import (
 
 func pairOf(older, newer string) Pair { return Pair{Old: Fact{Text: older}, New: Fact{Text: newer}} }
 
+func decideAlone(older, newer string, r reading) Verdict {
+	return decide(pairOf(older, newer), r, calibrate(r, 0, 0, nil))
+}
+
+func TestCandidatesAreWeighedAgainstEachOther(t *testing.T) {
+	r := reading{compatible: 0.2, exclusive: 0.8, related: 0.8}
+	alone := calibrate(r, 0.5, 0.5, nil)
+	if behind := calibrate(r, 0.5, 0.9, nil); behind.change >= alone.change || behind.related >= alone.related {
+		t.Errorf("behind a nearer fact: %+v, against %+v alone", behind, alone)
+	}
+	if crowded := calibrate(r, 0.5, 0.5, []reading{r, r, r}); crowded.change >= alone.change {
+		t.Errorf("where every fact looks ended: %+v, against %+v alone", crowded, alone)
+	}
+}
+
 func TestRulesOverruleTheModel(t *testing.T) {
 	same, likely := reading{same: 1}, reading{same: sameAt[reworded]}
 	replaced := reading{exclusive: 1, related: 1, stale: slices.Repeat([]float64{3}, 16)}
@@ -39,7 +54,7 @@ func TestRulesOverruleTheModel(t *testing.T) {
 		{"I live in Moscow", "I moved to Tbilisi", replaced, Exclusive},
 		{"I live in Moscow and I'm allergic to nuts", "I moved to Tbilisi", somehow, Unsure},
 	} {
-		if v := decide(pairOf(c.older, c.newer), c.model); v.Relation != c.want || v.Reason == "" {
+		if v := decideAlone(c.older, c.newer, c.model); v.Relation != c.want || v.Reason == "" {
 			t.Errorf("%q, then %q: got %+v, want %v", c.older, c.newer, v, c.want)
 		}
 	}

@@ -210,14 +210,14 @@ func FuzzGuards(f *testing.F) {
 		if mayMerge(a, b) != mayMerge(b, a) {
 			t.Errorf("mayMerge(%q, %q) depends on the order", a, b)
 		}
-		if v := decide(pairOf(a, b), reading{same: 1}); v.Relation == Same && !mayMerge(a, b) {
+		if v := decideAlone(a, b, reading{same: 1}); v.Relation == Same && !mayMerge(a, b) {
 			t.Errorf("%q and %q merged past the guard", a, b)
 		}
 		logits := make([]float64, len(fields(a)))
 		for i := range logits {
 			logits[i] = float64((from>>(i%16)&1)*6 - 3)
 		}
-		if v := decide(pairOf(a, b), reading{partly: 1, stale: logits}); v.Relation == Exclusive && Remainder(a, v.Stale) == "" {
+		if v := decideAlone(a, b, reading{partly: 1, stale: logits}); v.Relation == Exclusive && Remainder(a, v.Stale) == "" {
 			t.Errorf("a part of %q is all of it: %v", a, v.Stale)
 		}
 		Remainder(a, []Span{{from, to}, {to, from}})

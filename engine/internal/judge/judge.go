@@ -34,7 +34,7 @@ func Open(ctx context.Context, opts local.Options) (*Judge, error) {
 	model, err := encoder.Open(ctx, a.base, encoder.Options{
 		Hub:     hub.Options{Dir: opts.Dir, Revision: a.revision, Progress: opts.Progress, Warn: opts.Warn},
 		Threads: opts.Threads, Float32: opts.Float32,
-		Deltas: a.deltas, Marks: a.marks, Mark: mark,
+		Layers: layers, Deltas: a.deltas, Marks: a.marks, Mark: mark,
 	})
 	if err != nil {
 		return nil, fmt.Errorf("open the judge's model: %w", err)
@@ -44,51 +44,44 @@ func Open(ctx context.Context, opts local.Options) (*Judge, error) {
 }
 
 // Decide returns a verdict for each of the pairs of one write, which come nearest
-// first. It stops reading once a round has found nothing on the new fact's matter,
-// and gives Compatible for the rest.
+// first. The pairs are weighed against each other, so a verdict depends on the rest.
+// It stops reading once a round has found nothing, and gives Compatible for the unread.
 func (j *Judge) Decide(ctx context.Context, pairs []Pair) ([]Verdict, error) {
-	verdicts := make([]Verdict, 0, len(pairs))
-	for round := range slices.Chunk(pairs, roundPairs) {
-		decided, err := j.decideAll(ctx, round)
+	verdicts := make([]Verdict, len(pairs))
+	var readable []int
+	for i, p := range pairs {
+		verdicts[i] = Verdict{Relation: Compatible, Reason: "nearer facts were about other matters"}
+		if j.model.Fits(textsOf(p)) {
+			readable = append(readable, i)
+		} else {
+			// The unread end of a fact could hold the claim that must not be lost.
+			verdicts[i].Reason = "the facts are too long to compare"
+		}
+	}
+	var readings []reading
+	for round := range slices.Chunk(readable, roundPairs) {
+		texts := make([][2]string, len(round))
+		for n, i := range round {
+			texts[n] = textsOf(pairs[i])
+		}
+		read, err := j.read(ctx, texts)
 		if err != nil {
 			return nil, err
 		}
-		verdicts = append(verdicts, decided...)
-		if len(verdicts) >= firstRounds*roundPairs && !slices.ContainsFunc(decided, bearsOn) {
+		readings = append(readings, read...)
+		if len(readings) >= firstRounds*roundPairs && !slices.ContainsFunc(read, reading.findsSomething) {
 			break
 		}
 	}
-	for len(verdicts) < len(pairs) {
-		verdicts = append(verdicts, Verdict{Relation: Compatible, Reason: "nearer facts were about other matters"})
+	for n, r := range readings {
+		p := pairs[readable[n]]
+		others := slices.Concat(readings[:n], readings[n+1:])
+		verdicts[readable[n]] = decide(p, r, calibrate(r, p.Nearness, pairs[0].Nearness, others))
 	}
 	return verdicts, nil
 }
 
-func bearsOn(v Verdict) bool { return v.Relation != Compatible || v.Related }
-
-func (j *Judge) decideAll(ctx context.Context, pairs []Pair) ([]Verdict, error) {
-	verdicts := make([]Verdict, len(pairs))
-	var texts [][2]string
-	var places []int
-	for i, p := range pairs {
-		text := [2]string{p.Old.Text, p.New.Text}
-		if !j.model.Fits(text) {
-			// The unread end of a fact could hold the claim that must not be lost.
-			verdicts[i] = Verdict{Relation: Compatible, Reason: "the facts are too long to compare"}
-			continue
-		}
-		texts = append(texts, text)
-		places = append(places, i)
-	}
-	readings, err := j.read(ctx, texts)
-	if err != nil {
-		return nil, err
-	}
-	for n, i := range places {
-		verdicts[i] = decide(pairs[i], readings[n])
-	}
-	return verdicts, nil
-}
+func textsOf(p Pair) [2]string { return [2]string{p.Old.Text, p.New.Text} }
 
 // Natures returns the nature of each text. Of a long text it reads the start.
 func (j *Judge) Natures(ctx context.Context, texts []string) ([]Nature, error) {

@@ -17,6 +17,11 @@ type reading struct {
 	stale []float64
 }
 
+// changeLogit is the model's log-odds that the newer fact makes some of the older untrue.
+func (r reading) changeLogit() float64 { return logit(r.exclusive + r.partly) }
+
+func (r reading) findsSomething() bool { return r.compatible < 0.5 }
+
 // read runs the model on pairs that fit its window.
 func (j *Judge) read(ctx context.Context, pairs [][2]string) ([]reading, error) {
 	states, err := j.model.PairStates(ctx, pairs)

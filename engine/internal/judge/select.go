@@ -28,23 +28,23 @@ const (
 	maxCandidates = 16
 	maxNames      = 8
 	// A neighbour that is less near than this is never read.
-	leastNearness = 0.05
+	leastNearness = 0.01
 	// What shared words, and a shared name, add to nearness in meaning.
-	wordsWeight = 0.3
+	wordsWeight = 0.8
 	nameWeight  = 0.1
 )
 
 // cosineRange places an embedder's cosines: far is typical of unrelated facts
-// and near of an update.
-type cosineRange struct{ far, near float64 }
+// and near of an update. Facts in two languages score lower by across.
+type cosineRange struct{ far, near, across float64 }
 
 var cosineRanges = map[string]cosineRange{
-	"granite-embedding-107m-multilingual": {0.58, 0.92},
+	"granite-embedding-107m-multilingual": {far: 0.58, near: 0.92, across: 0.18},
 }
 
 // Cosines of other models are read as if unrelated facts scored low, which
 // errs towards reading a pair.
-var unknownRange = cosineRange{0.15, 0.80}
+var unknownRange = cosineRange{far: 0.15, near: 0.80}
 
 // Select returns the neighbours that deserve the model, the nearest first. model
 // names the embedder that gave the cosines.
@@ -54,7 +54,11 @@ func Select(text, model string, near []Neighbour) []Candidate {
 	var candidates []Candidate
 	for i, n := range near {
 		words := overlap(stems, contentStems(split(n.Text)))
-		meaning := (float64(n.Cosine) - scale.far) / (scale.near - scale.far)
+		cosine := float64(n.Cosine)
+		if lang.Cyrillic(n.Text) != lang.Cyrillic(text) {
+			cosine += scale.across
+		}
+		meaning := (cosine - scale.far) / (scale.near - scale.far)
 		if math.IsNaN(meaning) {
 			meaning = words
 		}
@@ -105,5 +109,5 @@ func rangeOf(model string, near []Neighbour) cosineRange {
 		return unknownRange
 	}
 	far := min(slices.Min(cosines), 0.75)
-	return cosineRange{far, far + 0.75*(1-far)}
+	return cosineRange{far: far, near: far + 0.75*(1-far)}
 }
