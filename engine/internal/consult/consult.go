@@ -3,7 +3,6 @@
 package consult
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -40,30 +39,6 @@ func verdictOf(v judge.Verdict, q wire.Question, name string) wire.Verdict {
 
 // Local has the built-in judge answer the questions of one write.
 func Local(ctx context.Context, j *judge.Judge, questions []wire.Question) error {
-	if err := decide(ctx, j, questions); err != nil {
-		return err
-	}
-	// A fact that was stored without a nature gets one only where it could change the
-	// outcome, since reading it costs half as much as a pair.
-	for i := range questions {
-		q := &questions[i]
-		if Relation(q.Verdict) == judge.Compatible || q.Old.Nature != "" && q.New.Nature != "" {
-			continue
-		}
-		natures, err := j.Natures(ctx, []string{q.Old.Text, q.New.Text})
-		if err != nil {
-			return err
-		}
-		q.Old.Nature = cmp.Or(q.Old.Nature, string(natures[0]))
-		q.New.Nature = cmp.Or(q.New.Nature, string(natures[1]))
-		if err := decide(ctx, j, questions[i:i+1]); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func decide(ctx context.Context, j *judge.Judge, questions []wire.Question) error {
 	pairs := make([]judge.Pair, len(questions))
 	for i, q := range questions {
 		pairs[i] = Pair(q)

@@ -16,7 +16,6 @@ import (
 var adapterFile []byte
 
 const (
-	layers    = 11
 	width     = 384
 	markRows  = 4
 	separator = 2 // the id of </s>
@@ -46,6 +45,7 @@ var natureRows = []Nature{Rule, State, Event, Passing}
 
 type adapter struct {
 	base, revision string
+	layers         int // how many of the base's first layers are run
 	deltas         map[string]encoder.Delta
 	marks          [][]float32
 	// pair and nature read the mean of all the tokens' states, and stale that of a word's.
@@ -88,7 +88,8 @@ func parseAdapter(data []byte) (*adapter, error) {
 		nature:   r.head("nature", len(natureRows)),
 		stale:    r.head("stale", 1),
 	}
-	for layer := range layers {
+	for layer := 0; r.has(fmt.Sprintf("layer.%d.query.a", layer)); layer++ {
+		a.layers++
 		for short, name := range linears {
 			delta := encoder.Delta{Scale: 1}
 			delta.A, delta.Rank = r.read(fmt.Sprintf("layer.%d.%s.a", layer, short))
@@ -103,6 +104,11 @@ func parseAdapter(data []byte) (*adapter, error) {
 type tensorReader struct {
 	file *safetensors.File
 	err  error
+}
+
+func (r *tensorReader) has(name string) bool {
+	_, err := r.file.Tensor(name)
+	return err == nil
 }
 
 func (r *tensorReader) read(name string, shape ...int) (values []float32, rows int) {

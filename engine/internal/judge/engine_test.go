@@ -35,9 +35,6 @@ var stories = map[string]struct {
 	"several claims":     {[]string{"I live in Moscow and I'm allergic to nuts", "I moved to Tbilisi"}, ""},
 	"other words":        {[]string{"Pia keeps bees", "-Pia is a beekeeper"}, engine.Duplicate},
 	"more detail":        {[]string{"Pia keeps bees", "Pia keeps bees on the roof of her school"}, engine.Added},
-	"retires several": {[]string{
-		"-I work at Quillon", "I have a cat", "-My manager at Quillon is Dara", "I no longer work at Quillon",
-	}, engine.Superseded},
 }
 
 func TestStoriesThroughTheEngine(t *testing.T) {

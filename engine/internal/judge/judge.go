@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -34,7 +35,7 @@ func Open(ctx context.Context, opts local.Options) (*Judge, error) {
 	model, err := encoder.Open(ctx, a.base, encoder.Options{
 		Hub:     hub.Options{Dir: opts.Dir, Revision: a.revision, Progress: opts.Progress, Warn: opts.Warn},
 		Threads: opts.Threads, Float32: opts.Float32,
-		Layers: layers, Deltas: a.deltas, Marks: a.marks, Mark: mark,
+		Layers: a.layers, Deltas: a.deltas, Marks: a.marks, Mark: mark,
 	})
 	if err != nil {
 		return nil, fmt.Errorf("open the judge's model: %w", err)
@@ -76,9 +77,29 @@ func (j *Judge) Decide(ctx context.Context, pairs []Pair) ([]Verdict, error) {
 	for n, r := range readings {
 		p := pairs[readable[n]]
 		others := slices.Concat(readings[:n], readings[n+1:])
-		verdicts[readable[n]] = decide(p, r, calibrate(r, p.Nearness, pairs[0].Nearness, others))
+		verdict, err := j.conclude(ctx, p, r, calibrate(r, p.Nearness, pairs[0].Nearness, others))
+		if err != nil {
+			return nil, err
+		}
+		verdicts[readable[n]] = verdict
 	}
 	return verdicts, nil
+}
+
+// conclude gives the verdict on a pair that has been read. A fact that was stored
+// without a nature has it read only where that could soften the verdict.
+func (j *Judge) conclude(ctx context.Context, p Pair, r reading, c chances) (Verdict, error) {
+	v := decide(p, r, c)
+	if v.Relation == Compatible || p.Old.Nature != "" && p.New.Nature != "" {
+		return v, nil
+	}
+	natures, err := j.Natures(ctx, []string{p.Old.Text, p.New.Text})
+	if err != nil {
+		return Verdict{}, err
+	}
+	p.Old.Nature = cmp.Or(p.Old.Nature, natures[0])
+	p.New.Nature = cmp.Or(p.New.Nature, natures[1])
+	return decide(p, r, c), nil
 }
 
 func textsOf(p Pair) [2]string { return [2]string{p.Old.Text, p.New.Text} }
