@@ -97,7 +97,9 @@ type answers struct {
 }
 
 func ask(r store.Reader, d dice) answers {
-	a := answers{map[string]any{"head": r.Head()}, map[string]float32{}}
+	head := r.Head()
+	head.Unsynced = false // only Pebble shows a commit before it is durable
+	a := answers{map[string]any{"head": head}, map[string]float32{}}
 	f, vector, words := d.filter(), d.vector(), d.words(3)
 	corpus := must(r.Corpus(words))
 	q := store.Keywords{AvgLength: float32(corpus.Length) / float32(corpus.Docs)}
