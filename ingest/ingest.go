@@ -1,6 +1,6 @@
 // Package ingest reads documents into a scope and keeps them up to date: text,
-// Markdown, HTML, DOCX, XLSX, CSV, JSON, source code and chat transcripts, also
-// under gzip or zstd. Package ingest/pdf adds PDF.
+// Markdown, HTML, office documents, books, tables, JSON, source code, notebooks, mail
+// and chats, also under gzip or zstd and in ZIP archives. Package ingest/pdf adds PDF.
 //
 // Prose becomes chunks that fit the model, each with its place. A table's row and
 // a transcript's turn each become a memory of their own. Ingesting a document

@@ -37,7 +37,7 @@ type Options struct {
 	Prune bool
 
 	// Format overrides detection: text, markdown, code, html, csv, tsv, json,
-	// jsonl, pdf, docx or xlsx.
+	// jsonl, pdf, docx, xlsx, xls, pptx, odf, epub, ipynb, ofx, eml, mbox, whatsapp or zip.
 	Format string
 	// Encoding overrides detection in files without a BOM, as in "koi8-r".
 	Encoding string
@@ -65,7 +65,7 @@ type Options struct {
 	ChunkTokens int
 	// MaxFileSize is in bytes; 256 MiB if zero.
 	MaxFileSize int64
-	// MaxUnpacked limits what a gzip, zstd, DOCX or XLSX file unpacks to. If zero
+	// MaxUnpacked limits what a compressed file or an archive unpacks to. If zero
 	// it is 200 times the file's size, but at least 32 MiB and at most 512 MiB.
 	MaxUnpacked int64
 

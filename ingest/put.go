@@ -31,16 +31,9 @@ var (
 	errModelDown = errors.New("the model is down")
 )
 
-// largeFile is the size past which files take turns, as some are held whole.
-const largeFile = 16 << 20
-
 // put ingests one document.
 func (r *run) put(ctx context.Context, d Document, file format.File, progress *fileMeter) Result {
 	result := Result{ID: d.ID}
-	if file.Size > largeFile {
-		r.large.Lock()
-		defer r.large.Unlock()
-	}
 	err := r.store(ctx, d, file, progress, &result)
 	for try := 0; try < 3 && errors.Is(err, engine.ErrChanged); try++ { // another process put it meanwhile
 		err = r.store(ctx, d, file, progress, &result)
@@ -82,6 +75,12 @@ func (r *run) store(ctx context.Context, d Document, file format.File, progress 
 	default:
 		result.Status = Updated
 	}
+	// Files are read several at once, as far as their memory allows.
+	memory := in.Memory()
+	if err := r.memory.Acquire(ctx, memory); err != nil {
+		return err
+	}
+	defer r.memory.Release(memory)
 	read := func(emit func(engine.Entry) error) error {
 		result.Chunks = 0
 		err := r.read(ctx, in, result, func(e engine.Entry) error {
@@ -155,7 +154,7 @@ func (r *run) read(ctx context.Context, in *format.Input, result *Result, emit f
 func (r *run) entry(w *doc.Writer, b doc.Block) engine.Entry {
 	e := engine.Entry{
 		Text: b.Text, Kind: engine.KindChunk, At: b.At, Source: r.Source, Speaker: b.Speaker, Session: b.Session,
-		Tags: slices.Concat(r.Tags, w.Tags), Place: engine.Place(b.Place),
+		Tags: slices.Concat(r.Tags, w.Tags, b.Tags), Place: engine.Place(b.Place),
 	}
 	if b.Shape == doc.Message {
 		e.Kind = engine.KindMessage

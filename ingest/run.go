@@ -6,9 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"sync"
+
+	"golang.org/x/sync/semaphore"
 
 	"github.com/memstone/memstone/engine"
 	"github.com/memstone/memstone/ingest/internal/doc"
@@ -23,9 +26,9 @@ type run struct {
 	scope   *engine.Scope
 	summary Summary
 	meter   meter
-	talk    sync.Mutex // held around every callback
-	large   sync.Mutex // held while a large file is read
-	watch   *watcher   // nil unless watching
+	talk    sync.Mutex          // held around every callback
+	memory  *semaphore.Weighted // in bytes, for the files being read
+	watch   *watcher            // nil unless watching
 
 	modelOnce sync.Once
 	window    int
@@ -36,7 +39,7 @@ func newRun(scope *engine.Scope, o Options) (*run, error) {
 	if scope == nil {
 		return nil, fault.Invalid("ingest needs a scope")
 	}
-	r := &run{Options: o.withDefaults(), scope: scope}
+	r := &run{Options: o.withDefaults(), scope: scope, memory: semaphore.NewWeighted(format.MaxMemory)}
 	r.meter = meter{mu: &r.talk, tell: o.OnProgress}
 	return r, o.Validate()
 }
@@ -144,7 +147,7 @@ func (r *run) putFile(ctx context.Context, e walk.Entry) Result {
 	}
 	defer f.Close()
 	// A file that grows meanwhile is read up to the size that it had here.
-	file := format.File{Name: e.Name(), Size: e.Info.Size()}
+	file := format.File{Name: e.Name(), Folder: filepath.Base(filepath.Dir(e.ID)), Size: e.Info.Size()}
 	if info, err := f.Stat(); err == nil {
 		file.Size = info.Size()
 	}

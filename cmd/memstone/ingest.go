@@ -31,8 +31,9 @@ func ingestCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "ingest PATH...",
 		Short: "Read files and folders, and keep up with their changes",
-		Long: "ingest reads text, Markdown, HTML, PDF, DOCX, XLSX, CSV, JSON, source code and chat transcripts, also under\n" +
-			"gzip or zstd. Run it again at any time: only what changed is embedded. The path - is stdin.",
+		Long: "ingest reads text, Markdown, HTML, PDF, office documents, books, tables, bank statements, JSON, source code,\n" +
+			"notebooks, mail and chats, also under gzip or zstd and in ZIP archives.\n" +
+			"Run it again at any time: only what changed is embedded. The path - is stdin.",
 		Example: `  memstone ingest ~/notes ~/statements
   memstone ingest --watch --prune ~/notes
   memstone ingest --dry-run --date-order dmy march.csv
@@ -53,7 +54,7 @@ func ingestCommand(a *app) *cobra.Command {
 	f.BoolVar(&o.watch, "watch", false, "keep following the paths until interrupted")
 	f.BoolVar(&o.dryRun, "dry-run", false, "print the chunks, and store nothing")
 	f.BoolVarP(&o.verbose, "verbose", "v", false, "also list unchanged and skipped files")
-	f.StringVar(&o.Format, "format", "", "text, markdown, code, html, csv, tsv, json, jsonl, pdf, docx or xlsx (default: detected)")
+	f.StringVar(&o.Format, "format", "", "text, markdown, code, html, csv, tsv, json, jsonl, pdf, docx, xlsx, xls, pptx, odf, epub, ipynb, ofx, eml, mbox, whatsapp or zip (default: detected)")
 	f.StringVar(&o.Encoding, "encoding", "", "such as windows-1251 (default: detected)")
 	f.StringVar((*string)(&o.DateOrder), "date-order", "", "dmy or mdy, for dates such as 03/04/2024")
 	f.Var(parsed{"mark", func(s string) error {

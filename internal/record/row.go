@@ -7,6 +7,10 @@ import (
 	"unicode"
 )
 
+// PartKey is the metadata that names the file inside an archive or a mailbox that a passage
+// comes from. Rows repeat across such files as they do across documents.
+const PartKey = "inner_file"
+
 // RowKey is equal for table rows that say the same, whatever the order of their
 // columns and however their numbers are spelled. text is "Name: value; Name: value",
 // and number gives the value of a column that holds one.

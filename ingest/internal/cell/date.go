@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/memstone/memstone/internal/lang"
 )
 
 // Date is a date whose order of day and month may be in doubt.
@@ -52,8 +54,8 @@ func (d Date) Time(order Order) (time.Time, bool) {
 }
 
 const (
-	yearFirst  = `(\d{4})[-/._](\d{1,2})[-/._](\d{1,2})`
-	yearLast   = `(\d{1,2})([-/.])(\d{1,2})[-/.]`
+	yearFirst  = `(\d{4})(?:[-/._]|\. )(\d{1,2})(?:[-/._]|\. )(\d{1,2})`
+	yearLast   = `(\d{1,2})([-/.]|\. )(\d{1,2})(?:[-/.']|\. )`
 	dayThenMon = `(\d{1,2})(?:st|nd|rd|th|\.)?[-/_ ]?(?:of |de )?(\pL{3,10})\.?,?[-/_ ]?(?:de )?`
 	monThenDay = `(\pL{3,10})\.?[-/_ ](\d{1,2})(?:st|nd|rd|th)?,?[-/_ ]`
 )
@@ -79,20 +81,20 @@ func readYearFirst(p []string) Date { return certain(day(p[0], atoi(p[1]), p[2])
 var spellings = []spelling{
 	spell(yearFirst, "", readYearFirst),
 	spell(yearLast, `(\d{4}|\d{2})`, func(p []string) Date {
-		if p[1] == "." && len(p[3]) == 2 && len(p[0])+len(p[2]) < 4 {
+		if p[1][0] == '.' && len(p[3]) == 2 && len(p[0])+len(p[2]) < 4 {
 			return Date{} // 1.2.10 is a version
 		}
-		return Date{day(p[3], atoi(p[2]), p[0]), day(p[3], atoi(p[0]), p[2]), p[1] == "."}
+		return Date{day(p[3], atoi(p[2]), p[0]), day(p[3], atoi(p[0]), p[2]), p[1][0] == '.'}
 	}),
-	spell(dayThenMon, `(\d{4}|\d{2})`, func(p []string) Date { return certain(day(p[2], months[strings.ToLower(p[1])], p[0])) }),
-	spell(monThenDay, `(\d{4})`, func(p []string) Date { return certain(day(p[2], months[strings.ToLower(p[0])], p[1])) }),
+	spell(dayThenMon, `(\d{4}|\d{2})`, func(p []string) Date { return certain(day(p[2], month(p[1]), p[0])) }),
+	spell(monThenDay, `(\d{4})`, func(p []string) Date { return certain(day(p[2], month(p[0]), p[1])) }),
 	spell(`(\d{4})[年년] ?(\d{1,2})[月월] ?(\d{1,2})[日일]`, "", readYearFirst),
 	{inside: within(`(20[0-4]\d|199\d)(\d\d)(\d\d)`), read: readYearFirst},
 }
 
 var (
 	weekday = regexp.MustCompile(`^(?i:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? `)
-	clock   = regexp.MustCompile(`^(?: ?г\.?| года)?(?:(?:T|,? |,? at |,? в )(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)?` +
+	clock   = regexp.MustCompile(`^(?: ?г\.?| года|\.)?(?:(?:T|,? | ?- ?|,? at |,? в )(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)?` +
 		` ?([AaPp][Mm])? ?(?:Z|UTC|GMT)?(?:([-+])(\d\d):?(\d\d)?)?(?: [A-Z]{3,4})?)?$`)
 )
 
@@ -111,6 +113,20 @@ func ParseDate(text string) (Date, bool) {
 			if d := s.read(m[1:]); d.valid() {
 				return d.at(text[len(m[0]):])
 			}
+		}
+	}
+	return Date{}, false
+}
+
+// LeadingDate reads a date that has other words after it, as in "04/16/2025 as of 04/15/2025".
+func LeadingDate(text string) (Date, bool) {
+	if _, whole := ParseDate(text); whole {
+		return Date{}, false
+	}
+	words := strings.SplitN(text, " ", 6)
+	for n := len(words) - 1; n > 0; n-- {
+		if d, ok := ParseDate(strings.TrimRight(strings.Join(words[:n], " "), ",;")); ok {
+			return d, true
 		}
 	}
 	return Date{}, false
@@ -196,6 +212,8 @@ func DateOfNumber(n float64) (Date, bool) {
 	case n >= 19000101 && n < 21000101:
 		s := strconv.Itoa(int(n))
 		t = day(s[:4], atoi(s[4:6]), s[6:])
+	case n >= 19700101e6 && n < 21000101e6: // with hours, minutes and seconds
+		t, _ = time.Parse("20060102150405", strconv.FormatFloat(n, 'f', 0, 64))
 	case n >= 6e8 && n < 4e9:
 		t = time.Unix(int64(n), 0).UTC()
 	case n >= 6e11 && n < 4e12:
@@ -212,22 +230,23 @@ func FormatTime(t time.Time) string {
 	return strings.TrimSuffix(t.Format("2006-01-02 15:04:05.999999"), " 00:00:00")
 }
 
-// months has the names in English, Russian, German, Spanish and French.
-var months = func() map[string]int {
+// otherMonths has the names in German, Spanish, French, Italian, Portuguese and Dutch that
+// differ from the English ones.
+var otherMonths = func() map[string]int {
 	byName := map[string]int{}
 	for i, names := range []string{
-		"jan january янв январь января januar ene enero janv janvier",
-		"feb february фев февр февраль февраля februar febrero févr février",
-		"mar march мар март марта mär märz mrz marzo mars",
-		"apr april апр апрель апреля abr abril avr avril",
-		"may май мая mai mayo",
-		"jun june июн июнь июня juni junio juin",
-		"jul july июл июль июля juli julio juil juillet",
-		"aug august авг август августа ago agosto août",
-		"sep sept september сен сент сентябрь сентября septiembre septembre",
-		"oct october окт октябрь октября okt oktober octubre octobre",
-		"nov november ноя нояб ноябрь ноября noviembre novembre",
-		"dec december дек декабрь декабря dez dezember dic diciembre déc décembre",
+		"januar ene enero janv janvier gen gennaio janeiro januari",
+		"februar febrero févr février febbraio fev fevereiro februari",
+		"mär märz mrz marzo mars março mrt maart",
+		"abr abril avr avril aprile",
+		"mai mayo mag maggio maio mei",
+		"juni junio juin giu giugno junho",
+		"juli julio juil juillet lug luglio julho",
+		"ago agosto août augustus",
+		"septiembre septembre set settembre setembro",
+		"okt oktober octubre octobre ott ottobre outubro",
+		"noviembre novembre novembro",
+		"dez dezember dic diciembre déc décembre dicembre dezembro",
 	} {
 		for name := range strings.FieldsSeq(names) {
 			byName[name] = i + 1
@@ -236,7 +255,13 @@ var months = func() map[string]int {
 	return byName
 }()
 
-// IsMonth reports whether a word is the name of a month, in full or cut short.
-func IsMonth(word string) bool {
-	return len(word) < 24 && months[strings.ToLower(strings.TrimRight(word, ".,"))] != 0
+// month returns the number of the month that a word names, or 0.
+func month(word string) int {
+	if m, ok := lang.Month(word); ok {
+		return int(m)
+	}
+	return otherMonths[strings.ToLower(word)]
 }
+
+// IsMonth reports whether a word is the name of a month, in full or cut short.
+func IsMonth(word string) bool { return len(word) < 24 && month(strings.TrimRight(word, ".,")) != 0 }

@@ -7,8 +7,9 @@ import (
 	"strings"
 	"unicode"
 
-	"golang.org/x/text/currency"
 	"golang.org/x/text/width"
+
+	"github.com/memstone/memstone/internal/money"
 )
 
 // Number is a number whose decimal mark may be in doubt, as in 1,234.
@@ -46,7 +47,7 @@ var (
 	plain = strings.NewReplacer("−", "-", "–", "-", "’", "'")
 	// The exponent needs a sign, since 12E45 is more often a code than a number.
 	scientific = regexp.MustCompile(`^\d+(?:[.,]\d+)?[eE][-+]\d{1,3}$`)
-	units      = strings.Fields(`% руб руб. р р. грн грн. тг zł kč kr kr. ft lei r$ us$ c$ a$ rs rs. cr dr
+	units      = strings.Fields(`% ft cr dr
 		kg g mg t lb oz km m cm mm mi l ml h min s ms kwh kb mb gb pcs °c °f кг г т км м см мм л мл ч мин шт шт.`)
 )
 
@@ -103,13 +104,10 @@ func signOf(before, after string) (float64, bool) {
 
 func isUnit(s string, leading bool) bool {
 	runes := []rune(s)
-	if s == "" || len(runes) == 1 && unicode.Is(unicode.Sc, runes[0]) {
+	if s == "" || money.Currency(s) != "" && (len(runes) > 1 || !unicode.IsUpper(runes[0])) {
 		return true
 	}
-	if _, err := currency.ParseISO(s); err == nil && s == strings.ToUpper(s) {
-		return true
-	}
-	if leading && !strings.HasSuffix(s, "$") && !strings.HasPrefix(s, "Rs") {
+	if leading {
 		return false
 	}
 	// A lone capital is a flat, a size or a multiple (5G, 3M), not a unit.

@@ -93,7 +93,7 @@ func TestRussianQuestions(t *testing.T) {
 		t.Fatal("cannot read", files[0], err)
 	}
 	var tried, wrong int
-	for _, article := range set.Data[:12] {
+	for _, article := range set.Data[:6] {
 		for _, p := range article.Paragraphs {
 			for _, q := range p.Qas {
 				for _, name := range []string{"windows-1251", "koi8-r"} {

@@ -8,7 +8,6 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/memstone/memstone/ingest/internal/doc"
-	"github.com/memstone/memstone/internal/record"
 )
 
 const (
@@ -149,8 +148,8 @@ func (c *Chunker) emit(n int) error {
 		b.Place.LastLine = b.Place.FirstLine + last.line + strings.Count(last.text, "\n")
 		b.Place.FirstLine = first.from.Place.FirstLine + first.line
 	}
-	if last.from.started { // the rest of a long row must not add its amounts again
-		b.Meta = slices.DeleteFunc(slices.Clone(b.Meta), func(f record.Field) bool { return f.Type == record.NumberField })
+	if last.from.started {
+		b.Meta = doc.WithoutNumbers(b.Meta)
 	}
 	last.from.started = true
 	c.open = slices.Delete(c.open, 0, n)

@@ -2,6 +2,7 @@ package chunk
 
 import (
 	"fmt"
+	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -18,6 +19,9 @@ type border uint8
 
 const (
 	paragraph border = iota
+	member           // of a declaration in code, and then of that member, and so on
+	innerMember
+	stanza
 	sentence
 	line
 	word
@@ -29,7 +33,7 @@ const (
 // blocks it has.
 func (c *Chunker) measure(blocks []doc.Block) ([]unit, error) {
 	units, err := c.whole(blocks)
-	for by := sentence; err == nil; by = min(by+1, letter) {
+	for by := member; err == nil; by = min(by+1, letter) {
 		if err = c.count(units); err != nil || !slices.ContainsFunc(units, unit.tooLong) {
 			break
 		}
@@ -135,6 +139,8 @@ func (c *Chunker) count(units []unit) error {
 func (u unit) split(by border) []unit {
 	var starts []int
 	switch {
+	case by < sentence && u.from.Shape == doc.Code:
+		starts = outermostStarts(u.text)
 	case by == sentence && u.from.Shape != doc.Code:
 		starts = sentenceStarts(u.text)
 	case by == line:
@@ -178,6 +184,28 @@ func sentenceStarts(text string) []int {
 		// The rules also cut inside a URL, and between an item's number and its text.
 		numbered := len(starts) > 0 && start-starts[len(starts)-1] < 8 || start < 8
 		if !numbered && (unicode.IsSpace(before) || before > unicode.MaxLatin1) {
+			starts = append(starts, start)
+		}
+	}
+	return starts
+}
+
+// outermostStarts finds the least indented of the lines of code that follow a blank one.
+func outermostStarts(text string) []int {
+	var starts []int
+	least := math.MaxInt
+	for _, start := range lineStarts(text) {
+		if start < 2 || start == len(text) || text[start-2] != '\n' || text[start] == '\n' {
+			continue
+		}
+		indent := doc.Indent(text[start:])
+		if strings.IndexAny(strings.TrimLeft(text[start:min(len(text), start+indent+1)], " \t"), "})]") == 0 {
+			continue
+		}
+		if indent < least {
+			starts, least = nil, indent
+		}
+		if indent == least {
 			starts = append(starts, start)
 		}
 	}

@@ -75,3 +75,9 @@ func Count(n int, thing string) string {
 	}
 	return strconv.Itoa(n) + " " + thing
 }
+
+// Indent is the width of the white space that a line starts with. A tab counts as four.
+func Indent(line string) int {
+	space := line[:len(line)-len(strings.TrimLeft(line, " \t"))]
+	return len(space) + 3*strings.Count(space, "\t")
+}

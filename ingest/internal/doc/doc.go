@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/memstone/memstone/ingest/internal/cell"
 	"github.com/memstone/memstone/internal/record"
@@ -36,6 +37,7 @@ type Block struct {
 	OwnDate          bool
 	Speaker, Session string
 	Meta             []record.Field
+	Tags             []string // beside those of the document
 }
 
 // Origin is where a document's date was found. A later one overrides an earlier.
@@ -51,8 +53,9 @@ const (
 )
 
 const (
-	maxHeading  = 120 // runes of a heading in the trail; the text keeps them all
-	maxMessages = 20  // warnings, and notes, for one document
+	maxText     = 1 << 20 // bytes of a block
+	maxHeading  = 120     // runes of a heading in the trail; the text keeps them all
+	maxMessages = 20      // warnings, and notes, for one document
 )
 
 // Writer receives a document from its reader. It cleans each block, gives it
@@ -67,6 +70,9 @@ type Writer struct {
 	// A reader sets these before its first block.
 	Meta []record.Field
 	Tags []string
+
+	// PartDate is the date of the files inside this one that give none of their own.
+	PartDate time.Time
 
 	Warnings []string // what may need the user's attention
 	Notes    []string // how the file was read
@@ -171,7 +177,14 @@ func (w *Writer) Heading(level int, title string) error {
 
 // Add passes on a block, unless it is blank.
 func (w *Writer) Add(b Block) error {
+	if len(b.Text) > maxText {
+		return w.addInPieces(b)
+	}
 	text := Clean(b.Text)
+	if kept := withoutBlobs(text); kept != text {
+		w.Note("encoded data, such as a picture in base64, is left out")
+		text = kept
+	}
 	b.Text = strings.TrimLeft(text, "\n")
 	skipped := len(text) - len(b.Text)
 	if b.Text = strings.TrimRight(b.Text, "\n"); b.Text == "" {
@@ -187,6 +200,30 @@ func (w *Writer) Add(b Block) error {
 		b.At = w.current()
 	}
 	return w.Emit(b)
+}
+
+// addInPieces bounds the memory that cleaning and cutting a block takes.
+func (w *Writer) addInPieces(b Block) error {
+	for rest := b.Text; rest != ""; rest = rest[len(b.Text):] {
+		end := min(len(rest), maxText)
+		if space := strings.LastIndexAny(rest[:end], " \n"); end < len(rest) && space > end/2 {
+			end = space + 1
+		}
+		for end < len(rest) && end > maxText/2 && !utf8.RuneStart(rest[end]) {
+			end--
+		}
+		b.Text = rest[:end]
+		if err := w.Add(b); err != nil {
+			return err
+		}
+		b.Meta = WithoutNumbers(b.Meta)
+	}
+	return nil
+}
+
+// WithoutNumbers is the metadata for the rest of a long row, which must not add its amounts again.
+func WithoutNumbers(meta []record.Field) []record.Field {
+	return slices.DeleteFunc(slices.Clone(meta), func(f record.Field) bool { return f.Type == record.NumberField })
 }
 
 // current is the date of the section that is being read.

@@ -115,7 +115,7 @@ func looksTabular(head string) bool {
 }
 
 func (d dialect) read(r io.Reader, yield func(table.Row) error) error {
-	s := csvScanner{dialect: d, lines: wholeLines(r)}
+	s := csvScanner{dialect: d, lines: wholeLines(r, maxLine)}
 	for number := 1; s.scan(); number++ {
 		if _, hint := separatorHint(s.rest); hint && number == 1 || isFence(s.rest) || strings.TrimSpace(s.rest) == "" {
 			continue
@@ -139,7 +139,7 @@ func (d dialect) read(r io.Reader, yield func(table.Row) error) error {
 			return err
 		}
 	}
-	return lineError(s.lines)
+	return lineError(s.lines, maxLine)
 }
 
 // unformula unwraps ="007", which keeps Excel from dropping the zeros.
@@ -155,15 +155,15 @@ func isFence(text string) bool {
 	return strings.HasPrefix(text, "```") && len(text) < 12 && !strings.ContainsAny(text, ",;\t|")
 }
 
-func wholeLines(r io.Reader) *bufio.Scanner {
+func wholeLines(r io.Reader, limit int) *bufio.Scanner {
 	lines := bufio.NewScanner(r)
-	lines.Buffer(nil, maxWhole)
+	lines.Buffer(nil, limit)
 	return lines
 }
 
-func lineError(lines *bufio.Scanner) error {
+func lineError(lines *bufio.Scanner, limit int64) error {
 	if errors.Is(lines.Err(), bufio.ErrTooLong) {
-		return tooLarge("a line", maxWhole)
+		return tooLarge("a line", limit)
 	}
 	return lines.Err()
 }
@@ -184,7 +184,7 @@ func (s *csvScanner) scan() bool {
 
 // field reads up to the next separator or the end of the record.
 func (s *csvScanner) field() (string, error) {
-	quoted, ok := strings.CutPrefix(strings.TrimLeft(s.rest, " "), `"`)
+	quoted, ok := strings.CutPrefix(s.trim(s.rest), `"`)
 	if !ok || s.unquoted {
 		return s.bare(), nil
 	}
@@ -197,17 +197,25 @@ func (s *csvScanner) field() (string, error) {
 		case stray && end < 0:
 			return s.bare(), nil // "Best" shop
 		case end >= 0:
-			s.rest = strings.TrimLeft(quoted[end+1:], " ")
+			s.rest = s.trim(quoted[end+1:])
 			return text.String() + strings.ReplaceAll(quoted[:end], `""`, `"`), nil
 		}
 		text.WriteString(strings.ReplaceAll(quoted, `""`, `"`) + "\n")
 		if text.Len() > maxQuoted || !s.scan() {
-			if err := lineError(s.lines); err != nil {
+			if err := lineError(s.lines, maxLine); err != nil {
 				return "", err
 			}
 			return "", unclosedQuote(start)
 		}
 	}
+}
+
+// trim drops the white space that some exports put around a quoted field.
+func (s *csvScanner) trim(text string) string {
+	if s.separator == '\t' {
+		return strings.TrimLeft(text, " ")
+	}
+	return strings.TrimLeft(text, " \t")
 }
 
 func (s *csvScanner) bare() string {
@@ -231,7 +239,7 @@ func (s *csvScanner) closingQuote(text string) (end int, stray bool) {
 		if text[i] != '"' {
 			continue
 		}
-		after := strings.TrimLeft(text[i+1:], " ")
+		after := s.trim(text[i+1:])
 		switch {
 		case after == "" || after[0] == s.separator:
 			return i, stray

@@ -104,7 +104,8 @@ type wordPart struct {
 
 	open   []*wordParagraph // a text box has paragraphs inside a paragraph
 	tables []*wordTable
-	label  string // of the note that is starting
+	held   holding // for the open paragraphs and tables
+	label  string  // of the note that is starting
 }
 
 type wordParagraph struct {
@@ -130,6 +131,7 @@ func (p *wordPart) handler() handler {
 func (p *wordPart) write(text string) {
 	if n := len(p.open); n > 0 {
 		p.open[n-1].text.WriteString(text)
+		p.held.bytes += 2 * len(text)
 	}
 }
 
@@ -158,8 +160,14 @@ func (p *wordPart) start(e element) error {
 		if n := len(p.tables); n > 0 {
 			p.tables[n-1].start(e)
 		}
+		if name == "tr" || name == "tc" {
+			p.held.bytes += cellCost
+		}
 	}
-	return nil
+	if len(p.tables) == 0 && len(p.open) == 1 && e.Name.Local == "p" {
+		p.held = holding{}
+	}
+	return p.held.add(0, "a table or a paragraph")
 }
 
 func (p *wordParagraph) property(e element, levels map[string]int) {

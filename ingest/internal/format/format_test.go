@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"reflect"
 	"slices"
 	"strings"
@@ -37,7 +36,7 @@ func readWith(name, content string, style cell.Style) *reading {
 		r.blocks = append(r.blocks, b)
 		return nil
 	}}
-	in, err := Open(context.Background(), File{name, strings.NewReader(content), int64(len(content))}, Options{MaxUnpacked: 8 << 20})
+	in, err := Open(context.Background(), File{Name: name, Data: strings.NewReader(content), Size: int64(len(content))}, Options{MaxUnpacked: 8 << 20})
 	if r.err = err; err == nil {
 		r.err = in.Read(r.Writer)
 	}
@@ -149,17 +148,14 @@ func TestContentTellsTheFormatWithoutAName(t *testing.T) {
 }
 
 func TestBadFilesNameTheirCause(t *testing.T) {
-	rng := rand.NewChaCha8([32]byte{})
-	noise := make([]byte, 40_000)
-	_, _ = rng.Read(noise)
-	long, bomb := fmt.Sprintf("%x", noise), strings.Repeat("a b\n", 3<<20)
+	long, bomb := fmt.Sprintf("%x", noise(40_000)), strings.Repeat("a b\n", 3<<20)
 	half := func(s string) string { return s[:len(s)/2] }
 	for _, c := range [][3]string{
 		{"a.txt.gz", half(gzipped(long)), "truncated"}, {"a.txt.zst", half(zstded(long)), "truncated"},
 		{"a.txt.gz", gzipped(bomb), "limit of 8 MiB"}, {"a.txt.zst", zstded(bomb), "limit of 8 MiB"},
 		{"a.gz", gzipped(gzipped(gzipped("a"))), "limit of 2 layers"},
 		{"a.docx", word(bomb, nil), "limit of 8 MiB"}, {"a.docx", half(word("<w:p/>", nil)), "truncated"}, {"a.docx", "", "truncated"},
-		{"a.docx", word("<w:p>", nil), "damaged"}, {"a.xlsx", officeMagic + "....", "password"},
+		{"a.docx", word("<w:p>", nil), "damaged"}, {"a.docx", officeMagic + "....", "password"},
 		{"a.docx", word(strings.Repeat("<w:p>", 600), nil), "limit of 500 levels"},
 		{"a.json", strings.Repeat("[", 100_000), "limit of 500 levels"},
 		{"a.jsonl", strings.Repeat(`{"a":`, 600) + "1" + strings.Repeat("}", 600), "limit of 500 levels"},
@@ -176,7 +172,7 @@ func TestBadFilesNameTheirCause(t *testing.T) {
 
 func TestABombIsRefusedByDefault(t *testing.T) {
 	bomb := zstded(strings.Repeat("a b\n", 9<<20))
-	in, err := Open(t.Context(), File{"a.txt.zst", strings.NewReader(bomb), int64(len(bomb))}, Options{})
+	in, err := Open(t.Context(), File{Name: "a.txt.zst", Data: strings.NewReader(bomb), Size: int64(len(bomb))}, Options{})
 	if err == nil {
 		err = in.Read(&doc.Writer{Emit: func(doc.Block) error { return errors.New("it was read") }})
 	}
@@ -188,7 +184,7 @@ func TestABombIsRefusedByDefault(t *testing.T) {
 func TestWhatIsNotADocumentIsSkipped(t *testing.T) {
 	key := "-----BEGIN " + "PRIVATE KEY-----\nbm90IGEgcmVhbCBrZXkgYXQgYWxs\n"
 	for _, c := range [][3]string{
-		{"a.png", "\x89PNG\r\n\x1a\n\x00\x00\x00\r", "binary"}, {"a.zip", zipped(map[string]string{"a": "b"}), "binary"},
+		{"a.png", "\x89PNG\r\n\x1a\n\x00\x00\x00\r", "binary"}, {"a.jar", zipped(map[string]string{"a": "b"}), "binary"},
 		{"a.txt", key, "key"}, {"a.json", fmt.Sprintf(`{"private_key": %q}`, key), "key"}, {"id_rsa.gz", gzipped("x"), "key"},
 		{"a.doc", officeMagic, "save it as"},
 	} {

@@ -15,29 +15,40 @@ import (
 )
 
 func (in *Input) html() error {
-	var root *html.Node
-	err := in.decoded(func(r io.Reader) (err error) {
-		limited := &io.LimitedReader{R: r, N: maxWhole}
-		switch root, err = html.Parse(limited); {
-		case limited.N == 0:
-			return tooLarge("the page", maxWhole)
-		case err != nil && strings.Contains(err.Error(), "open stack"), err == nil && deeper(root, maxDepth):
-			return errTooDeep
-		}
+	var source strings.Builder
+	err := in.decoded(func(r io.Reader) error {
+		_, err := io.Copy(&source, io.LimitReader(r, maxWhole+1))
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	title := find(root, atom.Title)
-	content := in.mainText(root)
-	if title != nil && find(root, atom.H1) == nil {
-		if err := in.w.Heading(0, textOf(title)); err != nil {
-			return err
-		}
+	if source.Len() > maxWhole {
+		return tooLarge("the page", maxWhole)
 	}
-	p := page{w: in.w}
-	for _, n := range content {
+	return eachPiece(source.String(), func(root *html.Node, whole bool) error {
+		if telegramPage.Match(in.head) {
+			return in.telegramHTML(root)
+		}
+		title := find(root, atom.Title)
+		content := []*html.Node{root}
+		if whole {
+			content = in.mainText(root)
+		} else {
+			prune(root, false)
+		}
+		if title != nil && find(root, atom.H1) == nil {
+			if err := in.w.Heading(0, textOf(title)); err != nil {
+				return err
+			}
+		}
+		return writeNodes(in.w, content...)
+	})
+}
+
+func writeNodes(w *doc.Writer, nodes ...*html.Node) error {
+	p := page{w: w}
+	for _, n := range nodes {
 		p.walk(n)
 	}
 	p.end(doc.Prose)

@@ -12,7 +12,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/memstone/memstone/ingest/internal/doc"
 	"github.com/memstone/memstone/internal/record"
 )
 
@@ -35,6 +34,9 @@ var (
 // json reads a file by its content, since .json files hold JSON Lines and the
 // other way round.
 func (in *Input) json() error {
+	if startsTelegram(in.headText()) {
+		return in.telegram()
+	}
 	list, byLine := items(in.jsonValues), in.isJSONLines()
 	if byLine {
 		list = in.jsonLines
@@ -46,7 +48,7 @@ func (in *Input) json() error {
 		return in.json()
 	case errors.Is(err, errNotJSON):
 		in.w.Warn("it is %v, so it is read as text", err)
-		return in.plain(doc.Code)
+		return in.code()
 	case err != nil:
 		return err
 	case c.items == 1 && !byLine && c.only.place.Row == 0 && !c.isChat():
@@ -96,6 +98,8 @@ func (in *Input) mend() bool {
 // census tells a transcript from other data.
 type census struct {
 	items, turns, events int
+	slack                int             // messages
+	spoken               map[string]bool // the roles that Codex has events of speech for
 	only                 item
 }
 
@@ -106,6 +110,15 @@ func (c *census) add(it item) error {
 		c.only = item{}
 	}
 	o, _ := it.value.(object)
+	if isSlackMessage(o) {
+		c.slack++
+	}
+	if m, role := codexEvent(o); m != nil {
+		if c.spoken == nil {
+			c.spoken = map[string]bool{}
+		}
+		c.spoken[role] = true
+	}
 	if hasTurn(o) {
 		c.turns++
 	} else if o["type"] != nil || o["role"] != nil || it.bad != "" {
@@ -137,7 +150,7 @@ func checkDepth(v any, depth int) error {
 func (in *Input) isJSONLines() bool {
 	var seen, whole int
 	_ = in.decoded(func(r io.Reader) error { // the real reading reports faults
-		for lines := wholeLines(r); seen < 20 && lines.Scan(); {
+		for lines := wholeLines(r, maxWhole); seen < 20 && lines.Scan(); {
 			text := bytes.TrimSpace(lines.Bytes())
 			if seen == 0 && bytes.HasPrefix(text, []byte("[")) && !json.Valid(text) || len(text) == 1 && seen == 0 {
 				break // the start of an indented document
@@ -159,11 +172,14 @@ func (in *Input) isJSONLines() bool {
 
 func (in *Input) jsonLines(yield func(item) error) error {
 	return in.decoded(func(r io.Reader) error {
-		lines := wholeLines(r)
+		lines := wholeLines(r, maxWhole)
 		for n := 1; lines.Scan(); n++ {
 			text := bytes.TrimSuffix(bytes.TrimSpace(lines.Bytes()), []byte(","))
 			if len(text) == 0 || len(text) < 12 && isFence(string(text)) {
 				continue
+			}
+			if new(valueCounter).count(text) > maxValues {
+				return errTooManyValues
 			}
 			it := item{place: record.Place{Row: n, FirstLine: n, LastLine: n}}
 			text = mendJSON(text)
@@ -178,7 +194,7 @@ func (in *Input) jsonLines(yield func(item) error) error {
 				return err
 			}
 		}
-		return lineError(lines)
+		return lineError(lines, maxWhole)
 	})
 }
 
@@ -193,8 +209,8 @@ func (in *Input) jsonValues(yield func(item) error) error {
 		buffered := bufio.NewReader(r)
 		head, _ := buffered.Peek(1024)
 		array := bytes.HasPrefix(bytes.TrimSpace(head), []byte("["))
-		limited := &io.LimitedReader{R: buffered, N: maxWhole}
-		d := json.NewDecoder(limited)
+		meter := &jsonMeter{r: buffered}
+		d := json.NewDecoder(meter)
 		d.UseNumber()
 		var err error
 		if array {
@@ -206,7 +222,7 @@ func (in *Input) jsonValues(yield func(item) error) error {
 				it.place.Row = n
 			}
 			if err = d.Decode(&it.value); err == nil {
-				limited.N = maxWhole
+				meter.next()
 				if err := yield(it); err != nil {
 					return err
 				}
@@ -222,15 +238,16 @@ func (in *Input) jsonValues(yield func(item) error) error {
 				return fmt.Errorf("%w (more follows the array)", errNotJSON)
 			}
 		}
-		return jsonFault(err, limited.N == 0)
+		if meter.bytes > maxWhole || meter.values > maxValues {
+			return fmt.Errorf("%w; use JSON Lines or a top-level array", err)
+		}
+		return jsonFault(err)
 	})
 }
 
-func jsonFault(err error, pastLimit bool) error {
+func jsonFault(err error) error {
 	var syntax *json.SyntaxError
 	switch {
-	case pastLimit:
-		return fmt.Errorf("%w; use JSON Lines or a top-level array", tooLarge("a JSON value", maxWhole))
 	case isTooDeep(err):
 		return errTooDeep
 	case errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF):

@@ -15,8 +15,11 @@ import (
 
 // jsonList writes a transcript as messages, and anything else as a table.
 func (in *Input) jsonList(list items, c census) error {
+	if c.slack*2 > c.items {
+		return in.slack(list)
+	}
 	if c.isChat() {
-		return in.transcript(list)
+		return in.transcript(list, c.spoken)
 	}
 	return table.Records(in.w, func(yield func(table.Row) error) error {
 		return list(func(it item) error {

@@ -40,18 +40,23 @@ func (in *Input) markdown() error {
 		return err
 	}
 	return in.decoded(func(r io.Reader) error {
-		m := markdown{newLines(r), paragraph{w: in.w}}
-		if err := frontMatter(m.lines, in.w); err != nil {
+		ls := newLines(r)
+		if err := frontMatter(ls, in.w); err != nil {
 			return err
 		}
 		addTags(in.w, tags)
-		for l, ok := m.next(); ok; l, ok = m.next() {
-			if err := m.take(l); err != nil {
-				return err
-			}
-		}
-		return errors.Join(m.scanner.Err(), m.end())
+		return writeMarkdown(in.w, ls)
 	})
+}
+
+func writeMarkdown(w *doc.Writer, ls *lines) error {
+	m := markdown{ls, paragraph{w: w}}
+	for l, ok := m.next(); ok; l, ok = m.next() {
+		if err := m.take(l); err != nil {
+			return err
+		}
+	}
+	return errors.Join(m.scanner.Err(), m.end())
 }
 
 func (m *markdown) take(l line) error {
@@ -116,10 +121,14 @@ func (m *markdown) table(header line) error {
 		return err
 	}
 	m.next() // the rule
+	var held holding
 	rows := []table.Row{markdownRow(header, 1)}
 	for l, ok := m.peek(0); ok && strings.Contains(l.text, "|") && !atxHeading.MatchString(l.text); l, ok = m.peek(0) {
 		m.next()
 		rows = append(rows, markdownRow(l, len(rows)+1))
+		if err := held.add(cellCost+len(l.text)+len(rows[len(rows)-1].Cells)*cellCost/2, "a table"); err != nil {
+			return err
+		}
 	}
 	return writeTable(m.w, rows, true)
 }

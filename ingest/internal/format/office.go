@@ -2,12 +2,13 @@ package format
 
 import (
 	"archive/zip"
-	"bytes"
 	"encoding/xml"
 	"errors"
 	"fmt"
 	"io"
 	"path"
+	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -16,24 +17,16 @@ import (
 	"github.com/memstone/memstone/ingest/internal/doc"
 )
 
-// office is a DOCX or XLSX file: XML parts in a ZIP archive.
+// office is a document made of XML parts in a ZIP archive.
 type office struct {
 	*Input
 	parts map[string]*zip.File // by lower-case name
 }
 
 func (in *Input) office() (*office, error) {
-	data, size := in.Data, in.Size
-	if len(in.packing) > 0 {
-		unpacked, err := in.whole()
-		if err != nil {
-			return nil, err
-		}
-		data, size = bytes.NewReader(unpacked), int64(len(unpacked))
-	}
-	archive, err := zip.NewReader(data, size)
-	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
-		return nil, damaged("ZIP", err)
+	archive, err := in.openZip()
+	if err != nil {
+		return nil, err
 	}
 	o := &office{in, map[string]*zip.File{}}
 	for _, f := range archive.File {
@@ -42,36 +35,47 @@ func (in *Input) office() (*office, error) {
 	return o, nil
 }
 
-// officeFormat goes by what the archive holds, whatever it is called.
-func (in *Input) officeFormat(named string) (string, error) {
+// zippedFormat goes by what the archive holds, whatever it is called. Programs and packages
+// are archives too, so any other is read only if its name says that it is one.
+func (in *Input) zippedFormat(named string) (string, error) {
+	claimed := slices.Contains(zippedFormats, named) || named == "zip" || named == "xls"
 	o, err := in.office()
-	if err == nil {
-		switch folder, _, _ := strings.Cut(o.mainPart(), "/"); folder {
-		case "word":
-			return "docx", o.checkSize()
-		case "xl":
-			return "xlsx", o.checkSize()
-		}
-		err = errors.New("it is a ZIP archive with no document or workbook in it")
+	switch {
+	case err != nil && claimed:
+		return "", err
+	case err != nil:
+		return "", doc.Skip("binary file")
 	}
-	if named != "docx" && named != "xlsx" {
-		err = doc.Skip("binary file")
+	folder, _, _ := strings.Cut(o.mainPart(), "/")
+	format := map[string]string{"word": "docx", "xl": "xlsx", "ppt": "pptx"}[folder]
+	switch {
+	case format != "":
+	case o.parts["meta-inf/container.xml"] != nil:
+		format = "epub"
+	case o.parts["meta-inf/manifest.xml"] != nil && (o.parts["content.xml"] != nil || named == "odf"):
+		format = "odf"
+	case named == "zip" || in.Name == "":
+		return "zip", nil
+	case claimed:
+		return "", errors.New("it is a ZIP archive with no document, workbook, slides or book in it")
+	default:
+		return "", doc.Skip("binary file")
 	}
-	return "", err
+	return format, o.checkSize()
 }
+
+var mediaPart = regexp.MustCompile(`/media/|^pictures/|\.(?:jpe?g|png|gif|mp[34]|[ot]tf|woff2?)$`)
 
 // checkSize can trust the sizes that the archive declares, because archive/zip
 // fails a part that exceeds its own. Pictures are never unpacked.
 func (o *office) checkSize() error {
-	left := uint64(o.opts.MaxUnpacked)
 	for name, f := range o.parts {
-		if strings.Contains(name, "/media/") {
+		if mediaPart.MatchString(name) {
 			continue
 		}
-		if f.UncompressedSize64 > left {
-			return unpackedTooLarge(o.opts.MaxUnpacked)
+		if err := o.spend(f.UncompressedSize64); err != nil {
+			return err
 		}
-		left -= f.UncompressedSize64
 	}
 	return nil
 }
@@ -83,7 +87,7 @@ func (o *office) mainPart() string {
 			return l.target
 		}
 	}
-	for _, name := range []string{"word/document.xml", "xl/workbook.xml"} {
+	for _, name := range []string{"word/document.xml", "xl/workbook.xml", "ppt/presentation.xml"} {
 		if o.parts[name] != nil {
 			return name
 		}
@@ -96,6 +100,7 @@ type relationship struct{ id, kind, target string }
 // links lists the parts that a part refers to.
 func (o *office) links(from string) ([]relationship, error) {
 	var links []relationship
+	var held holding
 	folder, name := path.Split(from)
 	err := o.scan(folder+"_rels/"+name+".rels", handler{start: func(e element) error {
 		target := strings.ToLower(e.get("Target"))
@@ -103,7 +108,7 @@ func (o *office) links(from string) ([]relationship, error) {
 			target = path.Join(folder, target)
 		}
 		links = append(links, relationship{e.get("Id"), path.Base(e.get("Type")), strings.TrimPrefix(target, "/")})
-		return nil
+		return held.add(cellCost+len(target)+len(e.get("Id"))+len(e.get("Type")), "a list of links")
 	}})
 	return links, err
 }
@@ -150,13 +155,22 @@ func (o *office) scan(name string, h handler) error {
 		return damaged("ZIP", err)
 	}
 	defer r.Close()
-	d := xml.NewDecoder(o.meter(r, "ZIP"))
-	d.CharsetReader = charset.NewReaderLabel
+	return scanXML(name, o.meter(r, "ZIP"), charset.NewReaderLabel, h)
+}
+
+func scanXML(name string, r io.Reader, decode func(string, io.Reader) (io.Reader, error), h handler) (err error) {
+	limited := &io.LimitedReader{R: r}
+	d := xml.NewDecoder(limited)
+	d.CharsetReader = decode
+	d.Entity = xml.HTMLEntity
 	var open []string
 	skipping := 0 // the depth of the element being skipped
 	for err == nil {
 		var token xml.Token
-		token, err = d.RawToken()
+		limited.N = maxLine / 2
+		if token, err = d.RawToken(); limited.N == 0 {
+			return tooLarge("a tag or a run of text in "+name, maxLine/2)
+		}
 		switch t := token.(type) {
 		case xml.StartElement:
 			if open = append(open, t.Name.Local); len(open) > maxDepth {

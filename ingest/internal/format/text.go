@@ -93,8 +93,8 @@ type paragraph struct {
 func (p *paragraph) add(l line) error {
 	if len(p.text) == 0 {
 		p.first = l.number
-	} else if l.number > p.last {
-		p.text = append(p.text, '\n')
+	} else {
+		p.text = append(p.text, strings.Repeat("\n", min(l.number-p.last, maxBlock))...)
 	}
 	if p.text, p.last = append(p.text, l.text...), l.number; len(p.text) < maxBlock/2 {
 		return nil
@@ -108,11 +108,15 @@ func (p *paragraph) end() error {
 	return p.w.Add(doc.Block{Text: text, Shape: p.shape, Place: record.Place{FirstLine: p.first}})
 }
 
-// plain reads text or code, whose only structure is its blank lines.
-func (in *Input) plain(shape doc.Shape) error {
+func (in *Input) code() error {
+	return in.decoded(func(r io.Reader) error { return writeCode(in.w, newLines(r)) })
+}
+
+// prose reads text whose only structure is its blank lines.
+func (in *Input) prose() error {
 	return in.decoded(func(r io.Reader) error {
-		ls, p := newLines(r), paragraph{w: in.w, shape: shape}
-		if first, _ := ls.peek(0); shape == doc.Prose && utf8.RuneCountInString(first.text) <= 60 && in.Format == "text" {
+		ls, p := newLines(r), paragraph{w: in.w}
+		if first, _ := ls.peek(0); utf8.RuneCountInString(first.text) <= 60 {
 			if second, _ := ls.peek(1); second.blank() || len(strings.Fields(first.text)) <= 4 {
 				in.w.DateIn(first.text, doc.Title)
 			}

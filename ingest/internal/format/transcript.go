@@ -3,12 +3,13 @@ package format
 import (
 	"cmp"
 	"encoding/json"
-	"maps"
-	"path"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/cespare/xxhash/v2"
 
 	"github.com/memstone/memstone/ingest/internal/cell"
 	"github.com/memstone/memstone/ingest/internal/doc"
@@ -30,6 +31,13 @@ func text(o object, keys ...string) string {
 
 // messageOf returns the message that o is, or wraps as Claude Code's lines do.
 func messageOf(o object) (message object, role string) {
+	if m, role := codexEvent(o); m != nil {
+		return m, role
+	}
+	// Claude Code keeps a prompt that was typed during a turn as an attachment.
+	if queued, _ := o["attachment"].(object); queued["type"] == "queued_command" && slices.Contains([]string{"", "prompt"}, text(queued, "commandMode")) {
+		return object{"content": queued["prompt"], "isMeta": queued["isMeta"], "origin": queued["origin"]}, "user"
+	}
 	for _, candidate := range []any{o, o["message"], o["payload"]} {
 		m, _ := candidate.(object)
 		author, _ := m["author"].(object)
@@ -40,6 +48,16 @@ func messageOf(o object) (message object, role string) {
 		}
 	}
 	return nil, ""
+}
+
+// codexEvent returns the message in one of Codex's events of speech, or nil.
+func codexEvent(o object) (message object, role string) {
+	payload, _ := o["payload"].(object)
+	role = map[string]string{"user_message": "user", "agent_message": "assistant"}[text(payload, "type")]
+	if o["type"] != "event_msg" || role == "" {
+		return nil, ""
+	}
+	return object{"content": payload["message"]}, role
 }
 
 // turnsOf returns the list of messages in a conversation or an API request.
@@ -77,20 +95,25 @@ func hasTurn(o object) bool { return isTurn(o) || turnsOf(o) != nil }
 // transcript writes what people and the model said. The traffic of tools is bulky
 // and can be had again from the tools, so it is only counted.
 type transcript struct {
-	w       *doc.Writer
-	skipped map[string]int
+	*chat
+	// spoken has the roles whose speech Codex logs as events. Its other records repeat that
+	// speech, mixed with what the program itself tells the model.
+	spoken map[string]bool
+	seen   map[uint64]bool // turns with ids
 }
 
-func (in *Input) transcript(list items) error {
-	t := transcript{in.w, map[string]int{}}
-	file := strings.TrimSuffix(in.Name, path.Ext(in.Name))
+func (in *Input) transcript(list items, spoken map[string]bool) error {
+	t := transcript{in.newChat("transcript"), spoken, map[uint64]bool{}}
 	err := list(func(it item) error {
 		if it.bad != "" {
 			in.w.Warn("line %d is not valid JSON or is truncated, and is left out", it.place.FirstLine)
 			return nil
 		}
 		o, _ := it.value.(object)
-		turn := doc.Block{Shape: doc.Message, Place: it.place, Session: file}
+		if payload, _ := o["payload"].(object); o["type"] == "session_meta" {
+			t.session = cmp.Or(text(payload, "id"), t.session)
+		}
+		turn := doc.Block{Shape: doc.Message, Place: it.place, Session: t.session}
 		turn.Place.Row = 0
 		if turnsOf(o) == nil {
 			return t.turn(o, turn)
@@ -101,13 +124,7 @@ func (in *Input) transcript(list items) error {
 		turn.Session = cmp.Or(text(o, "session_id", "conversation_id", "uuid", "id"), turn.Session)
 		return t.conversation(o, turn)
 	})
-	var counts []string
-	for _, what := range slices.Sorted(maps.Keys(t.skipped)) {
-		counts = append(counts, doc.Count(t.skipped[what], what))
-	}
-	if len(counts) > 0 {
-		in.w.Note("read as a transcript; skipped %s", strings.Join(counts, ", "))
-	}
+	t.noteSkipped()
 	return err
 }
 
@@ -126,22 +143,120 @@ func (t *transcript) conversation(o object, turn doc.Block) error {
 // turn fills in b, which has the defaults, from one record.
 func (t *transcript) turn(o object, b doc.Block) error {
 	m, role := messageOf(o)
-	switch {
-	case m == nil || o["isMeta"] == true:
-		t.skipped["other record"]++
-		return nil
-	case roles[role] == "":
-		t.skipped["tool result"]++
+	if what := t.notSpeech(o, m, role); what != "" {
+		t.skipped[what]++
 		return nil
 	}
 	if calls, _ := m["tool_calls"].([]any); len(calls) > 0 {
 		t.skipped["tool call"] += len(calls)
 	}
-	b.Text = cmp.Or(t.content(m["content"]), text(m, "text"))
+	// Where there are blocks, the plain text beside them also has their thinking and stand-ins for tools.
+	blocks, _ := m["content"].([]any)
+	if b.Text = t.content(m["content"]); b.Text == "" && len(blocks) == 0 {
+		b.Text = text(m, "text")
+	}
 	b.Speaker = roles[role]
+	b.Text = t.speech(b.Text, b.Speaker)
 	b.Session = cmp.Or(text(o, "sessionId", "session_id", "session", "conversation_id"), b.Session)
 	b.At = cmp.Or(timeOf(o), timeOf(m), b.At)
-	return t.w.Add(b)
+	if id := text(o, "uuid"); id != "" && b.Text != "" {
+		key := xxhash.Sum64String(b.Session + "\x00" + id + "\x00" + b.Text)
+		if t.seen[key] {
+			t.skipped["repeated turn"]++
+			return nil
+		}
+		t.seen[key] = true
+	}
+	if err := t.w.Add(b); err != nil {
+		return err
+	}
+	return t.pasted(m, b)
+}
+
+// notSpeech names the kind of a record that neither a person nor the model said to the other.
+func (t *transcript) notSpeech(o, m object, role string) string {
+	content, _ := m["content"].(object)
+	details, _ := m["metadata"].(object)
+	origin, _ := o["origin"].(object)
+	if origin == nil {
+		origin, _ = m["origin"].(object)
+	}
+	switch kind := text(content, "content_type"); {
+	case m == nil || o["isMeta"] == true || m["isMeta"] == true || o["isApiErrorMessage"] == true:
+		return "other record"
+	case o["type"] == "response_item" && (t.spoken[role] || roles[role] == "system"):
+		return "other record"
+	case roles[role] == "" || kind == "execution_output" || strings.HasPrefix(kind, "tether_"):
+		return "tool result"
+	case o["isCompactSummary"] == true:
+		return "summary record"
+	case o["isSidechain"] == true && roles[role] == "user":
+		return "subagent prompt"
+	case roles[role] == "user" && !slices.Contains([]string{"", "human", "user"}, text(origin, "kind")):
+		return "notice"
+	case !slices.Contains([]string{"", "all"}, text(m, "recipient")) || kind == "code":
+		return "tool call"
+	case kind == "thoughts" || kind == "reasoning_recap":
+		return "thinking block"
+	case kind != "" && !strings.HasSuffix(kind, "_text") && kind != "text" || details["is_visually_hidden_from_conversation"] == true:
+		return "other record"
+	}
+	return ""
+}
+
+// wrappers are the tags in which editors put their own text into the user's turn.
+var wrappers = func() *regexp.Regexp {
+	var patterns []string
+	for tag := range strings.FieldsSeq(`system-reminder command-name command-message command-args command-contents local-command-stdout
+		local-command-stderr local-command-caveat bash-input bash-stdout bash-stderr task-notification teammate-message user-prompt-submit-hook
+		ide_opened_file ide_selection ide_diagnostics environment_context user_instructions user_shell_command turn_aborted`) {
+		patterns = append(patterns, `<`+tag+`(?: [^<>]*)?>.*?</`+tag+`>`)
+	}
+	patterns = append(patterns, `^\[Request interrupted by user[^\]]*\]`, `^# AGENTS\.md instructions for .*</INSTRUCTIONS>`)
+	return regexp.MustCompile(`(?s)` + strings.Join(patterns, "|"))
+}()
+
+var (
+	placeholder = regexp.MustCompile("```\\s*This block is not supported[^`]*```")
+	// ChatGPT marks its citations, and the names that it links, with private letters.
+	linkedName = regexp.MustCompile(`\x{e200}entity\x{e202}\["[^"]*", ?"([^"]*)"[^\x{e201}]*\x{e201}`)
+	citation   = regexp.MustCompile(` ?\x{e200}[^\x{e201}]*\x{e201}|[\x{e203}-\x{e206}]|【\d[^】]*†[^】]*】`)
+)
+
+// speech takes out of a turn what its speaker did not say.
+func (t *transcript) speech(said, speaker string) string {
+	drop := func(what string) func(string) string {
+		return func(string) string {
+			t.skipped[what]++
+			return ""
+		}
+	}
+	if speaker == "user" && strings.ContainsAny(said, "<[") {
+		said = wrappers.ReplaceAllStringFunc(said, drop("editor's insert"))
+	} else if speaker != "user" {
+		said = placeholder.ReplaceAllStringFunc(said, drop("placeholder"))
+		said = citation.ReplaceAllString(linkedName.ReplaceAllString(said, "$1"), "")
+	}
+	return strings.TrimSpace(said)
+}
+
+// pasted keeps the text that Claude's export attaches to a turn. Nobody said it, so it is a passage.
+func (t *transcript) pasted(m object, turn doc.Block) error {
+	attachments, _ := m["attachments"].([]any)
+	for _, v := range attachments {
+		attachment, _ := v.(object)
+		content := text(attachment, "extracted_content")
+		if content == "" {
+			t.skipped["attachment"]++
+			continue
+		}
+		t.w.Enter(2, cmp.Or(text(attachment, "file_name"), "Pasted text"))
+		err := t.w.Add(doc.Block{Text: content, At: turn.At, Session: turn.Session})
+		if t.w.Enter(2, ""); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // content returns the text of a string or of a list of content blocks.
@@ -159,6 +274,8 @@ func (t *transcript) content(v any) string {
 		return strings.Join(parts, "\n\n")
 	case object:
 		switch kind := text(v, "type"); {
+		case strings.HasSuffix(text(v, "content_type"), "_pointer"):
+			t.skipped["attachment"]++
 		case kind == "" || kind == "refusal" || strings.HasSuffix(kind, "text"):
 			return t.content(cmp.Or(text(v, "text", "refusal"), t.content(v["parts"]), t.content(v["text"]), text(v, "value")))
 		case strings.HasSuffix(kind, "tool_result"):
@@ -180,6 +297,9 @@ func timeOf(o object) time.Time {
 		switch v := o[key].(type) {
 		case string:
 			date, _ = cell.ParseDate(v)
+			if n, err := strconv.ParseFloat(v, 64); err == nil {
+				date, _ = cell.DateOfNumber(n)
+			}
 		case json.Number:
 			n, _ := v.Float64()
 			date, _ = cell.DateOfNumber(n)

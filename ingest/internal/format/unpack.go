@@ -70,6 +70,14 @@ func (in *Input) refuseKey() error {
 // raw calls read with the unpacked bytes from their start.
 func (in *Input) raw(read func(io.Reader) error) error {
 	var r io.Reader = &metered{ctx: in.ctx, r: io.NewSectionReader(in.Data, 0, in.Size), left: in.Size}
+	if in.open != nil {
+		content, err := in.open()
+		if err != nil {
+			return damaged("ZIP", err)
+		}
+		defer content.Close()
+		r = in.meter(content, "ZIP")
+	}
 	for _, p := range in.packing {
 		unpacked, err := p.open(r)
 		if err != nil {
@@ -83,13 +91,21 @@ func (in *Input) raw(read func(io.Reader) error) error {
 
 // whole returns all the unpacked bytes.
 func (in *Input) whole() (data []byte, err error) {
+	size := in.Size
 	if len(in.packing) > 0 { // find a bomb before holding it
-		if err := in.raw(func(r io.Reader) error { _, err := io.Copy(io.Discard, r); return err }); err != nil {
+		err := in.raw(func(r io.Reader) (err error) {
+			size, err = io.Copy(io.Discard, r)
+			return err
+		})
+		if err != nil {
 			return nil, err
 		}
 	}
+	if size > maxHeldFile && (len(in.packing) > 0 || in.open != nil) {
+		return nil, tooLarge("a compressed file that must be held whole", maxHeldFile)
+	}
 	err = in.raw(func(r io.Reader) error {
-		buffer := bytes.NewBuffer(make([]byte, 0, in.Size+bytes.MinRead))
+		buffer := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
 		_, err := buffer.ReadFrom(r)
 		data = buffer.Bytes()
 		return err

@@ -25,6 +25,7 @@ type workbook struct {
 	sheets  []sheet
 	strings []string
 	styles  []numberStyle
+	held    holding
 	epoch   float64 // days to add to a serial date
 }
 
@@ -71,6 +72,7 @@ func (b *workbook) readSheets(part string) error {
 		switch e.Name.Local {
 		case "sheet":
 			b.sheets = append(b.sheets, sheet{doc.Shorten(doc.OneLine(e.get("name")), 100), e.get("id")})
+			return b.held.add(4*cellCost+len(e.get("id")), "the list of sheets")
 		case "workbookPr":
 			if on, _ := strconv.ParseBool(e.get("date1904")); on {
 				b.epoch = 1462
@@ -91,13 +93,15 @@ func (b *workbook) readStrings(part string) error {
 		},
 		text: func(in, text string) {
 			if in == "t" {
-				item.WriteString(text)
+				item.WriteString(text[:min(len(text), max(0, maxLine-item.Len()))])
 			}
 		},
 		end: func(name string) error {
 			if name == "si" {
 				b.strings = append(b.strings, unescapeCell(item.String()))
+				size := item.Len()
 				item.Reset()
+				return b.held.add(cellCost/4+size, "the workbook's strings")
 			}
 			return nil
 		},
@@ -151,7 +155,7 @@ func (b *workbook) readStyles(part string) error {
 		case "xf":
 			b.styles = append(b.styles, styleOf(formats[e.get("numFmtId")]))
 		}
-		return nil
+		return b.held.add(cellCost/4+len(e.get("formatCode")), "the workbook's styles")
 	}})
 }
 
@@ -165,6 +169,7 @@ func (b *workbook) readRows(name, part string, yield func(table.Row) error) erro
 	var row table.Row
 	var c rawCell
 	var column, shared int64
+	var rowBytes int
 	start := func(e element) error {
 		switch e.Name.Local {
 		case "row":
@@ -187,6 +192,7 @@ func (b *workbook) readRows(name, part string, yield func(table.Row) error) erro
 	end := func(element string) error {
 		switch element {
 		case "row":
+			rowBytes = 0
 			return yield(row)
 		case "c":
 			value, err := b.value(c)
@@ -194,6 +200,9 @@ func (b *workbook) readRows(name, part string, yield func(table.Row) error) erro
 				row.Cells = append(row.Cells, value)
 			} else if c.uncomputed {
 				b.w.Warn("sheet %q has formulas with no saved result, which are left out; open and save it in a spreadsheet program", name)
+			}
+			if rowBytes += len(value.Text); rowBytes > maxLine {
+				return tooLarge("a row", maxLine)
 			}
 			// One shared string can be used any number of times.
 			if shared += int64(len(value.Text)); shared > b.opts.MaxUnpacked {
@@ -204,7 +213,7 @@ func (b *workbook) readRows(name, part string, yield func(table.Row) error) erro
 		return nil
 	}
 	return b.scan(part, handler{start: start, end: end, text: func(in, text string) {
-		if in == "v" || in == "t" {
+		if (in == "v" || in == "t") && len(c.value) < maxBlock*2 { // a cell holds 32,767 letters
 			c.value += text
 		}
 	}})

@@ -19,6 +19,7 @@ type Cell struct {
 	Name   string // of the column, in a record
 	Text   string
 	Exact  bool // the file says that Text is a number, written with a point
+	Code   bool // the file says that Text is no number and no date
 }
 
 // Row is a row of a grid, or a record.
@@ -29,6 +30,9 @@ type Row struct {
 	// Aside marks text beside the data, such as a title or a total. It is kept as
 	// a plain passage, so that it is found but never summed.
 	Aside bool
+
+	names   map[int]string // of its table's columns, in a grid
+	wrapped int            // rows under it that have been joined to it
 }
 
 // Rows calls yield for each row. It is called twice and gives the same rows:
@@ -54,8 +58,9 @@ func Grid(w *doc.Writer, rows Rows, opts Options) error {
 }
 
 const (
-	lookahead = 50  // rows that are searched for a header
-	maxName   = 200 // runes of a column's name, which every row repeats
+	maxHeadBytes = 8 << 20
+	lookahead    = 50  // rows that are searched for a header
+	maxName      = 200 // runes of a column's name, which every row repeats
 )
 
 // grid names the cells of rows by their header.
@@ -71,6 +76,11 @@ type grid struct {
 	last   Row  // the latest row of data under this header
 	dated  bool // it had a date
 	prose  bool // the sheet is a column of sentences
+	sums   sums
+
+	headBytes int
+	// A row waits for the next, which may continue it, or show that it is not the last.
+	waiting *Row
 }
 
 func (g *grid) add(r Row) error {
@@ -87,13 +97,34 @@ func (g *grid) add(r Row) error {
 }
 
 func (g *grid) take(r Row) error {
-	if g.found && !g.startsTable(r) {
-		return g.body(r)
+	if g.waiting != nil && g.waiting.absorb(r, g.header) {
+		return nil
 	}
-	if g.head, g.found = append(g.head, r), false; len(g.head) < lookahead {
+	if err := g.release(g.waiting != nil && r.Place.Row > g.waiting.endRow()+1); err != nil {
+		return err
+	}
+	if g.found && !g.startsTable(r) {
+		g.waiting = &r
+		return nil
+	}
+	g.head = append(g.head, r)
+	g.found = false
+	for _, c := range r.Cells {
+		g.headBytes += len(c.Text)
+	}
+	if len(g.head) < lookahead && g.headBytes < maxHeadBytes {
 		return nil
 	}
 	return g.settle()
+}
+
+// release passes on the row that waits. last says that a gap or the end comes after it.
+func (g *grid) release(last bool) error {
+	r := g.waiting
+	if g.waiting = nil; r == nil {
+		return nil
+	}
+	return g.body(*r, last)
 }
 
 func (g *grid) close() error {
@@ -102,13 +133,42 @@ func (g *grid) close() error {
 			return err
 		}
 	}
-	return nil
+	return g.release(true)
+}
+
+func (r Row) endRow() int { return r.Place.Row + r.wrapped }
+
+const maxWrapped = 20
+
+// absorb joins next to r if it only goes on with r's text: r has a date and a number, and
+// next has neither, but words under r's own.
+func (r *Row) absorb(next, header Row) bool {
+	if next.Place.Row != r.endRow()+1 || r.wrapped == maxWrapped || slices.ContainsFunc(next.Cells, func(c Cell) bool {
+		above := r.at(c.Column)
+		return kindOf(c) != words || kindOf(above) != words || above.Text == "" && header.at(c.Column).Text == ""
+	}) {
+		return false
+	}
+	if !slices.ContainsFunc(r.Cells, isDate) || !slices.ContainsFunc(r.Cells, func(c Cell) bool { return kindOf(c) == number }) {
+		return false
+	}
+	for _, c := range next.Cells {
+		i, found := slices.BinarySearchFunc(r.Cells, c.Column, func(c Cell, column int) int { return c.Column - column })
+		if found {
+			r.Cells[i].Text += " " + c.Text
+		} else {
+			r.Cells = slices.Insert(r.Cells, i, c)
+		}
+	}
+	r.wrapped++
+	r.Place.LastLine = next.Place.LastLine
+	return true
 }
 
 // startsTable reports whether r may head another table: it comes after an empty
 // row, and has only words, some of them under numbers or dates.
 func (g *grid) startsTable(r Row) bool {
-	if g.headed || len(g.last.Cells) == 0 || r.Place.Row <= g.last.Place.Row+1 || len(r.Cells) < 2 || sameText(r, g.header) {
+	if g.headed || len(g.last.Cells) == 0 || r.Place.Row <= g.last.endRow()+1 || len(r.Cells) < 2 || sameText(r, g.header) {
 		return false
 	}
 	return !hasValue(r) && slices.ContainsFunc(r.Cells, func(c Cell) bool { return kindOf(g.last.at(c.Column)) != words })
@@ -123,7 +183,9 @@ func (g *grid) settle() error {
 			at = -1
 		}
 	}
-	g.head, g.found, g.last = nil, true, Row{}
+	g.head, g.headBytes = nil, 0
+	g.found = true
+	g.last = Row{}
 	switch {
 	case another && (at != 0 || len(head) < 2 || !hasValue(head[1])):
 		at = -1 // it was only an odd row of the same table
@@ -164,6 +226,7 @@ func (g *grid) settle() error {
 
 func (g *grid) useHeader(head []Row, at int) error {
 	g.header, g.names, g.dated = head[at], map[int]string{}, false
+	g.sums = sums{}
 	taken, carried := map[string]int{}, len(head) > at+1
 	for _, c := range g.header.Cells {
 		name := doc.Shorten(c.Text, maxName)
@@ -190,7 +253,7 @@ func (g *grid) aside(r Row) error {
 	return g.yield(r)
 }
 
-func (g *grid) body(r Row) error {
+func (g *grid) body(r Row, last bool) error {
 	if g.prose {
 		return g.aside(r)
 	}
@@ -198,7 +261,12 @@ func (g *grid) body(r Row) error {
 		return nil // repeated on each page, or where two exports were joined
 	}
 	dated := slices.ContainsFunc(r.Cells, isDate)
-	if !dated && g.isSummary(r) {
+	total, doubt := g.addsUp(r, dated, last)
+	if doubt {
+		g.w.Warn("%s equals the sum of the rows above it, but is counted as a row; if it is their total, sums count them twice", where(r))
+	}
+	if total || !dated && g.isSummary(r) {
+		clear(g.sums.sinceTotal)
 		g.w.Note("%s is read as a total or a remark, and is kept as a passage, outside sums", where(r))
 		return g.aside(r)
 	}
@@ -214,6 +282,8 @@ func (g *grid) body(r Row) error {
 		r.Cells[i].Name = name
 	}
 	g.last, g.dated = r, dated
+	g.sums.add(r)
+	r.names = g.names
 	return g.yield(r)
 }
 

@@ -33,7 +33,7 @@ func kindOf(c Cell) kind {
 
 func isDate(c Cell) bool {
 	_, ok := cell.ParseDate(c.Text)
-	return ok
+	return ok && !c.Code
 }
 
 func hasValue(r Row) bool { return slices.ContainsFunc(r.Cells, IsValue) }

@@ -46,7 +46,9 @@ func (s *survey) block(w *doc.Writer, r Row) doc.Block {
 		col := cmp.Or(s.byName[c.Name], &column{})
 		field := col.field(c)
 		if t, ok := col.time(c); ok {
-			c.Text = cell.FormatTime(t)
+			if _, leads := cell.LeadingDate(c.Text); !leads { // what follows a date is kept as it is
+				c.Text = cell.FormatTime(t)
+			}
 			field = record.Field{Key: c.Name, Text: c.Text}
 			if col == s.clock {
 				b.At = t
@@ -83,6 +85,9 @@ func (col *column) field(c Cell) record.Field {
 }
 
 func (col *column) number(c Cell) (float64, bool) {
+	if c.Code {
+		return 0, false
+	}
 	if c.Exact {
 		v, err := strconv.ParseFloat(strings.TrimSuffix(c.Text, "%"), 64)
 		identifier := math.Abs(v) >= 1<<53 && !strings.ContainsAny(c.Text, ".eE")
@@ -93,7 +98,7 @@ func (col *column) number(c Cell) (float64, bool) {
 }
 
 func (col *column) time(c Cell) (time.Time, bool) {
-	if !col.isDates() {
+	if !col.isDates() || c.Code {
 		return time.Time{}, false
 	}
 	d, ok := col.date(c)

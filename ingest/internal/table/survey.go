@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -19,6 +20,7 @@ type survey struct {
 	columns []*column
 	byName  map[string]*column
 	clock   *column // gives a row its date
+	rows    int
 }
 
 type column struct {
@@ -28,6 +30,9 @@ type column struct {
 	next     int  // of the counter
 
 	filled, dates, numbers, serials int
+	gaps                            int // rows that leave it empty, after it has had a date
+	compact                         int // numbers that could be dates such as 20250317
+	credits, signed                 int // numbers marked CR, and those with a minus or DR
 	orders                          shown[cell.Order]
 	marks                           shown[cell.Mark]
 	custom                          cell.Order
@@ -74,6 +79,9 @@ func (s shown[T]) agreed() (v T) {
 var (
 	dateName    = regexp.MustCompile(`(?i)(?:^|[^\pL])(?:date|datum|fecha|дата|timestamp|datetime|ts|created|posted)(?:[^\pL]|$)|(?-i:[a-z]Date|edAt)$|ed_at$|_time$|^time$`)
 	counterName = regexp.MustCompile(`(?i)^(?:#|№(?: ?п/п)?|n[or]\.?|row|line)$`)
+	compactDate = regexp.MustCompile(`^(?:199\d|20[0-4]\d)(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])$`)
+	codeName    = regexp.MustCompile(`(?i)id$|\bno\b|num|code|ref|amount|sum|price|номер|код|сумма|№|#`)
+	dateLike    = regexp.MustCompile(`^\d{1,4}[-/.] ?\d\d?[-/.] ?\d{2,4}|^\d\d?/\d\d?$|^\d\d?\.?[- ]\pL{3,10}\.?[- ]\d{2,4}$`)
 	birthDate   = regexp.MustCompile(`(?i)birth|born|\bdob\b|рожд|geburt`)
 	laterDate   = regexp.MustCompile(`(?i)due|expir|deadline|срок|until`)
 )
@@ -81,6 +89,12 @@ var (
 func (s *survey) add(r Row) error {
 	if r.Aside {
 		return nil
+	}
+	s.rows++
+	for at, name := range r.names {
+		if col := s.byName[name]; col != nil && col.dates > 0 && isBlank(r.at(at).Text) {
+			col.gaps++
+		}
 	}
 	for _, c := range r.Cells {
 		col := s.byName[c.Name]
@@ -97,8 +111,8 @@ func (s *survey) add(r Row) error {
 }
 
 func (col *column) add(r Row, c Cell) {
-	if strings.Trim(c.Text, "-–—") == "" {
-		return // a dash is how people write an empty cell
+	if isBlank(c.Text) || c.Code {
+		return
 	}
 	if col.filled++; col.filled == 1 && c.Text != "0" {
 		col.next = 1
@@ -119,6 +133,14 @@ func (col *column) add(r Row, c Cell) {
 		return
 	}
 	col.notDate.keep(r, c)
+	if compactDate.MatchString(c.Text) {
+		col.compact++
+	}
+	if isNumber && n.Value(0) < 0 {
+		col.signed++
+	} else if isNumber && strings.HasSuffix(strings.ToUpper(c.Text), "CR") {
+		col.credits++
+	}
 	switch {
 	case c.Exact:
 		col.numbers++
@@ -140,7 +162,7 @@ func (col *column) date(c Cell) (cell.Date, bool) {
 	if n, ok := cell.ParseNumber(c.Text); ok {
 		return cell.DateOfNumber(n.Value('.'))
 	}
-	return cell.Date{}, false
+	return cell.LeadingDate(c.Text)
 }
 
 func (col *column) isDates() bool {
@@ -150,6 +172,7 @@ func (col *column) isDates() bool {
 // decide settles how each column is read. Its own cells count first, then the
 // user's choice, then the table's other columns; what is still open is said.
 func (s *survey) decide(w *doc.Writer, opts Options) {
+	s.findCompactDates()
 	var orders shown[cell.Order]
 	var marks shown[cell.Mark]
 	for _, col := range s.columns {
@@ -173,8 +196,42 @@ func (s *survey) decide(w *doc.Writer, opts Options) {
 	if open.text != "" {
 		w.Warn("%v is ambiguous, and such numbers are read as if a point marks decimals; choose with Options.Decimal point or comma", open)
 	}
-	if s.clock != nil && s.clock.notDate.text != "" {
+	s.reportUndated(w, opts)
+}
+
+// findCompactDates takes a column of numbers such as 20250317 for dates, if the table has no
+// others and the column's name does not say that they are something else.
+func (s *survey) findCompactDates() {
+	if slices.ContainsFunc(s.columns, (*column).isDates) {
+		return
+	}
+	for _, col := range s.columns {
+		if col.compact > 0 && col.compact == col.filled && !codeName.MatchString(col.name) {
+			*col = column{name: col.name, saysDate: true, filled: col.filled, dates: col.filled, serials: col.filled}
+			return
+		}
+	}
+}
+
+// reportUndated speaks of the rows that a filter by time will miss.
+func (s *survey) reportUndated(w *doc.Writer, opts Options) {
+	switch {
+	case s.clock != nil && s.clock.notDate.text != "":
 		w.Warn("%v is not a date, so that row has none (column %q)", s.clock.notDate, s.clock.name)
+	case s.clock != nil && s.clock.gaps > 0:
+		w.Warn("column %q is empty in %s, so a filter by time misses them", s.clock.name, doc.Count(s.clock.gaps, "row"))
+	case s.clock != nil || s.rows == 0:
+	default:
+		for _, col := range s.columns {
+			if !col.isDates() && col.filled > 0 && (col.saysDate && strings.ContainsAny(col.notDate.text, "0123456789") && !strings.EqualFold(col.name, "time") ||
+				col.numbers == 0 && dateLike.MatchString(col.notDate.text)) {
+				w.Warn("no row gets a date: %v is not a date in a known spelling (column %q)", col.notDate, col.name)
+				return
+			}
+		}
+		if !opts.Headed {
+			w.Note("no row gets a date of its own, since no column holds dates")
+		}
 	}
 }
 
@@ -209,8 +266,8 @@ func (col *column) decideDates(w *doc.Writer, others cell.Order) {
 
 // decideNumbers returns a number whose reading is a guess, if there is one.
 func (col *column) decideNumbers(w *doc.Writer, others cell.Mark) example {
-	if col.saysDate && col.numbers == 0 && col.filled > 0 && strings.ContainsAny(col.notDate.text, "/.-") {
-		w.Warn("%v is not a date in a known spelling (column %q)", col.notDate, col.name)
+	if col.credits > 0 && col.signed == 0 && col.credits < col.numbers {
+		w.Warn("column %q marks its credits with CR and leaves its debits unsigned, so a sum of it adds both", col.name)
 	}
 	col.mark = cmp.Or(col.marks.agreed(), w.Style.Decimal)
 	if col.mark == 0 && !col.marks.mixed {
