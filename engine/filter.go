@@ -39,10 +39,12 @@ type Filter struct {
 	// Now replaces the clock, for validity, decay and words such as "last week".
 	// It cannot bring back what has expired.
 	Now time.Time
+
+	respelled map[Condition][]store.Comparison // by Scope.Respell
 }
 
 // Condition tests one metadata key. A memory without the key fails every
-// condition, "!=" too.
+// condition, "!=" too. Case matters; see Scope.Respell.
 type Condition struct {
 	Key string
 	// Op is one of = != < <= > >=. All but the first two need a number.
@@ -145,6 +147,10 @@ func (f Filter) selection() (wire.Selection, error) {
 		out.Sources = append(out.Sources, trust)
 	}
 	for _, c := range f.Where {
+		if respelled, ok := f.respelled[c]; ok {
+			out.Where = append(out.Where, respelled...)
+			continue
+		}
 		comparison, err := c.comparison()
 		if err != nil {
 			return wire.Selection{}, err

@@ -49,11 +49,12 @@ type commitPlan struct {
 	head   head
 	batch  batch
 
-	put     map[record.ID]*placed
-	order   []*placed
-	removed []uint32
-	work    indexWork
-	log     key // the entry for the change log
+	put      map[record.ID]*placed
+	order    []*placed
+	removed  []uint32
+	revealed []uint32
+	work     indexWork
+	log      key // the entry for the change log
 }
 
 // placed is a record of the commit in its slot.
@@ -92,6 +93,7 @@ func (d *db) apply(s *scope, c *store.Changes) error {
 		for _, r := range p.order {
 			s.catalog.Put(r.slot, r.next)
 		}
+		s.catalog.Reveal(p.revealed)
 		s.catalog.Remove(p.removed...)
 		s.catalog.SetRetention(s.head.Retention)
 	})
@@ -112,6 +114,9 @@ func (d *db) plan(s *scope, c *store.Changes) (p *commitPlan, err error) {
 		p.batch.set(d.nameKey(s.name), key{}.u32(p.number))
 	}
 	if err := p.planPuts(c.Put); err != nil {
+		return nil, err
+	}
+	if err := p.planReveals(c.Reveal); err != nil {
 		return nil, err
 	}
 	if err := p.planVectors(c.Vectors); err != nil {

@@ -102,6 +102,10 @@ func (s session) recall(ctx context.Context, args recallArgs) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	f, _, err = s.scope.Respell(ctx, f)
+	if err != nil {
+		return "", err
+	}
 	if args.K == 0 && args.Budget > 0 {
 		args.K = min(max(args.Budget/30, 10), 200)
 	}
@@ -202,13 +206,15 @@ func (s session) read(ctx context.Context, args getArgs) (string, error) {
 }
 
 type listArgs struct {
-	Match   string `json:"match,omitempty" jsonschema:"Only memories that hold every one of these words."`
-	Sum     string `json:"sum,omitempty" jsonschema:"A column or metadata key whose numbers to add up."`
-	GroupBy string `json:"group_by,omitempty" jsonschema:"A column or metadata key, or year, month, day, document, kind, source, speaker or session."`
-	Pinned  bool   `json:"pinned,omitempty" jsonschema:"Only pinned memories."`
-	All     bool   `json:"all,omitempty" jsonschema:"Include superseded and forgotten memories."`
-	Limit   int    `json:"limit,omitempty" jsonschema:"The most memories to show. Default: 50. Counts and sums cover all."`
-	After   string `json:"after,omitempty" jsonschema:"The id that ended the previous page."`
+	Match        string   `json:"match,omitempty" jsonschema:"Only memories that hold every one of these words."`
+	Sum          string   `json:"sum,omitempty" jsonschema:"A column or metadata key whose numbers to add up."`
+	GroupBy      string   `json:"group_by,omitempty" jsonschema:"A column or metadata key, or year, month, day, document, kind, source, speaker or session."`
+	ThenBy       []string `json:"then_by,omitempty" jsonschema:"More things to group by."`
+	CountRepeats bool     `json:"count_repeats,omitempty" jsonschema:"Count equal rows of different documents each, as for two accounts."`
+	Pinned       bool     `json:"pinned,omitempty" jsonschema:"Only pinned memories."`
+	All          bool     `json:"all,omitempty" jsonschema:"Include superseded and forgotten memories."`
+	Limit        int      `json:"limit,omitempty" jsonschema:"The most memories to show. Default: 50. Counts and sums cover all."`
+	After        string   `json:"after,omitempty" jsonschema:"The id that ended the previous page."`
 	budgetArg
 	filterArgs
 }
@@ -220,12 +226,21 @@ func (s session) list(ctx context.Context, args listArgs) (string, error) {
 	}
 	f.Match = args.Match
 	f.Pinned = args.Pinned
-	l := engine.Listing{Filter: f, All: args.All}
-	summary, err := s.scope.Summarize(ctx, l, engine.Aggregate{Sum: args.Sum, GroupBy: args.GroupBy})
+	f, warnings, err := s.scope.Respell(ctx, f)
 	if err != nil {
 		return "", err
 	}
-	if args.Sum != "" || args.GroupBy != "" {
+	sums, err := engine.Aggregate{Sum: args.Sum, CountRepeats: args.CountRepeats}.Grouped(append([]string{args.GroupBy}, args.ThenBy...)...)
+	if err != nil {
+		return "", err
+	}
+	l := engine.Listing{Filter: f, All: args.All}
+	summary, err := s.scope.Summarize(ctx, l, sums)
+	if err != nil {
+		return "", err
+	}
+	summary.Warnings = append(warnings, summary.Warnings...)
+	if args.Sum != "" || args.GroupBy != "" || len(args.ThenBy) > 0 {
 		return s.fit(ctx, totalsPage(summary), args.Budget)
 	}
 	limit := cmp.Or(args.Limit, 50)
@@ -247,21 +262,45 @@ func (s session) list(ctx context.Context, args listArgs) (string, error) {
 	return s.fit(ctx, p, args.Budget)
 }
 
-func total(t engine.Total) string {
+// total never gives a sum of different currencies, since a model would pass it on.
+func total(t engine.Total, currency string, each []engine.CurrencyTotal) string {
 	text := "count " + strconv.Itoa(t.Count)
-	if t.Sum != nil {
-		text += ", sum " + strconv.FormatFloat(*t.Sum, 'f', -1, 64)
+	if t.Sum != nil && len(each) == 0 {
+		text += ", sum " + amount(*t.Sum, currency)
+	}
+	for _, c := range each[:min(len(each), maxCurrencies)] {
+		text += fmt.Sprintf(", sum %s (count %d)", amount(c.Sum, cmp.Or(c.Currency, "unnamed")), c.Count)
+	}
+	if len(each) > maxCurrencies {
+		text += ", and more currencies"
 	}
 	return text
 }
 
+const maxCurrencies = 20
+
+// amount keeps a currency's name to one short word, as it may come from a document.
+func amount(sum float64, currency string) string {
+	word := strings.Join(strings.Fields(currency), "_")
+	return strings.TrimSpace(strconv.FormatFloat(sum, 'f', -1, 64) + " " + clip(word, 12))
+}
+
+// fenced marks text that may come from a document.
+func fenced(text string) string {
+	_, marked, _ := strings.Cut(engine.Memory{Text: text, Source: engine.SourceExternal, Status: engine.StatusCurrent, Undated: true}.Render(), "] ")
+	return marked
+}
+
 func headline(s engine.Summary) string {
-	text := "In all: " + total(s.Total)
+	text := "In all: " + total(s.Total, s.Currency, s.Currencies)
 	if s.Skipped > 0 {
 		text += fmt.Sprintf("; %d had no number to sum", s.Skipped)
 	}
 	if s.Folded > 0 {
 		text += fmt.Sprintf("; %d repeated rows left out", s.Folded)
+	}
+	for _, warning := range s.Warnings {
+		text += "; warning: " + fenced(clip(warning, 400)) // it may name columns
 	}
 	return text + "."
 }
@@ -269,9 +308,8 @@ func headline(s engine.Summary) string {
 // totalsPage fences the names of groups, since any of them may come from a document.
 func totalsPage(s engine.Summary) page {
 	return page{head: headline(s), count: len(s.Groups), item: func(i, runes int) string {
-		name := engine.Memory{Text: clip(s.Groups[i].Value, min(runes, detailsRunes)), Source: engine.SourceExternal, Status: engine.StatusCurrent, Undated: true}
-		_, fenced, _ := strings.Cut(name.Render(), "] ")
-		return "- " + fenced + ": " + total(s.Groups[i].Total)
+		g := s.Groups[i]
+		return "- " + fenced(clip(g.Value, min(runes, detailsRunes))) + ": " + total(g.Total, s.Currency, g.Currencies)
 	}}
 }
 

@@ -25,6 +25,9 @@ func contextCommand(a *app) *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		q.Text = strings.Join(args, "")
 		return a.withScope(cmd.Context(), a.existing(), func(s *engine.Scope) error {
+			if err := a.respell(cmd.Context(), s, &q.Filter); err != nil {
+				return err
+			}
 			block, err := s.Context(cmd.Context(), q)
 			if err != nil {
 				return err

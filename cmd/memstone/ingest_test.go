@@ -73,7 +73,7 @@ func TestIngestCreatesNoStoreWithoutNeed(t *testing.T) {
 	d.run("ingest a.md --password-file missing", 1, "--password-file")
 	d.run("documents", 1, "no store")
 	for _, flags := range []string{
-		"", "a.md --format doc", "a.md --decimal dot", "a.md --max-size 1T", "a.md --max-size ɐ", "a.md --id x", "- --watch", "a.md --watch --dry-run",
+		"", "a.md --format doc", "a.md --decimal dot", "a.md --max-size 1X", "a.md --max-size ɐ", "a.md --id x", "- --watch", "a.md --watch --dry-run",
 	} {
 		d.run("ingest "+flags, 2)
 	}

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"context"
 	"errors"
-	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -16,6 +15,7 @@ func init() { register(listCommand) }
 func listCommand(a *app) *cobra.Command {
 	var l engine.Listing
 	var sums engine.Aggregate
+	var groups []string
 	cmd := &cobra.Command{
 		Use:   "list",
 		Short: "List, count or sum memories, in the order written",
@@ -30,20 +30,41 @@ func listCommand(a *app) *cobra.Command {
 	f.IntVarP(&l.Limit, "limit", "k", 0, "the most to list (default: no cap)")
 	count := f.Bool("count", false, "print how many there are")
 	f.StringVar(&sums.Sum, "sum", "", "add up this column or metadata key")
-	f.StringVar(&sums.GroupBy, "group-by", "", "a column, or year, month, day, document, kind, source, speaker, session or scope")
+	listFlag(cmd, &groups, "group-by", "a column, or year, month, day, document, kind, source, speaker, session or scope; repeat to divide further")
+	f.BoolVar(&sums.CountRepeats, "count-repeats", false, "count a row in every document that has it, as for the equal rows of two accounts")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		sums, err := sums.Grouped(groups...)
+		if err != nil {
+			return usageError{err}
+		}
 		return a.withScope(cmd.Context(), a.existing(), func(s *engine.Scope) error {
-			if !*count && sums == (engine.Aggregate{}) {
+			if err := a.respell(cmd.Context(), s, &l.Filter); err != nil {
+				return err
+			}
+			if !*count && sums.Sum == "" && len(groups) == 0 {
 				return a.list(cmd.Context(), s, l)
 			}
 			summary, err := s.Summarize(cmd.Context(), l, sums)
 			if err != nil {
 				return err
 			}
+			for _, warning := range summary.Warnings {
+				a.warnf("%s", warning)
+			}
 			return emit(a, summary, func() string { return describeSummary(summary) })
 		}, r.options()...)
 	}
 	return cmd
+}
+
+// respell lets --where ignore case where nothing matches exactly, and warns of a wrong name.
+func (a *app) respell(ctx context.Context, s *engine.Scope, f *engine.Filter) error {
+	respelled, warnings, err := s.Respell(ctx, *f)
+	*f = respelled
+	for _, warning := range warnings {
+		a.warnf("%s", warning)
+	}
+	return err
 }
 
 func (a *app) list(ctx context.Context, s *engine.Scope, l engine.Listing) error {
@@ -58,24 +79,4 @@ func (a *app) list(ctx context.Context, s *engine.Scope, l engine.Listing) error
 		}
 	}
 	return out.Flush()
-}
-
-func describeSummary(s engine.Summary) (text string) {
-	total := func(t engine.Total) string {
-		if t.Sum == nil {
-			return fmt.Sprintf("count %d", t.Count)
-		}
-		return fmt.Sprintf("count %d, sum %s", t.Count, engine.Number(*t.Sum))
-	}
-	for _, g := range s.Groups {
-		text += fmt.Sprintf("%s: %s\n", g.Value, total(g.Total))
-	}
-	text += total(s.Total)
-	if s.Folded > 0 {
-		text += fmt.Sprintf("\n%s that other documents repeat counted once", plural(s.Folded, "row", "rows"))
-	}
-	if s.Skipped > 0 {
-		text += fmt.Sprintf("\n%d had no number to add", s.Skipped)
-	}
-	return text
 }

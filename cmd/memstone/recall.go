@@ -72,6 +72,9 @@ func recallCommand(a *app) *cobra.Command {
 		}
 		q.Text = args[0]
 		return a.withScope(ctx, a.existing(), func(s *engine.Scope) error {
+			if err := a.respell(ctx, s, &q.Filter); err != nil {
+				return err
+			}
 			if refs {
 				return a.recallReferences(ctx, s, q)
 			}

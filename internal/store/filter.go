@@ -76,6 +76,9 @@ type Comparison struct {
 	Text     string   `json:"text"`
 	Number   float64  `json:"number"`
 	IsNumber bool     `json:"is_number"`
+	// Or has other comparisons, any of which will do in place of this one. Their own Or is
+	// not looked at.
+	Or []Comparison `json:"or,omitzero"`
 }
 
 // HoldsForNumber applies the test to a number.

@@ -9,12 +9,16 @@ type listBody struct {
 	Reverse bool   `json:"reverse,omitempty" jsonschema:"Start with the last written."`
 	Limit   int    `json:"limit,omitempty" jsonschema:"100 by default, and at most 1000."`
 	After   string `json:"after,omitempty" jsonschema:"The previous page's next."`
+	AnyCase bool   `json:"any_case,omitempty" jsonschema:"Let a condition that nothing meets exactly ignore case."`
 	request.Filter
 }
 
 type summaryBody struct {
-	Sum     string `json:"sum,omitempty" jsonschema:"A column or metadata key to add up."`
-	GroupBy string `json:"group_by,omitempty"`
+	Sum          string   `json:"sum,omitempty" jsonschema:"A column or metadata key to add up."`
+	GroupBy      string   `json:"group_by,omitempty"`
+	ThenBy       []string `json:"then_by,omitempty" jsonschema:"Up to three more things to group by."`
+	CountRepeats bool     `json:"count_repeats,omitempty" jsonschema:"Count a row in every document that has it."`
+	AnyCase      bool     `json:"any_case,omitempty" jsonschema:"Let a condition that nothing meets exactly ignore case."`
 	request.Filter
 }
 

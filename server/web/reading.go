@@ -77,6 +77,12 @@ func list(c *call, b listBody) (page, error) {
 	if err != nil {
 		return page{}, err
 	}
+	if b.AnyCase {
+		f, _, err = c.scope.Respell(c.ctx, f)
+		if err != nil {
+			return page{}, err
+		}
+	}
 	if b.Limit < 0 || b.Limit > maxPage {
 		return page{}, fault.Invalid("the limit must be from 1 to %d", maxPage)
 	}
@@ -106,7 +112,20 @@ func summarize(c *call, b summaryBody) (engine.Summary, error) {
 	if err != nil {
 		return engine.Summary{}, err
 	}
-	return c.scope.Summarize(c.ctx, engine.Listing{Filter: f}, engine.Aggregate{Sum: b.Sum, GroupBy: b.GroupBy})
+	var warnings []string
+	if b.AnyCase {
+		f, warnings, err = c.scope.Respell(c.ctx, f)
+		if err != nil {
+			return engine.Summary{}, err
+		}
+	}
+	sums, err := engine.Aggregate{Sum: b.Sum, CountRepeats: b.CountRepeats}.Grouped(append([]string{b.GroupBy}, b.ThenBy...)...)
+	if err != nil {
+		return engine.Summary{}, err
+	}
+	summary, err := c.scope.Summarize(c.ctx, engine.Listing{Filter: f}, sums)
+	summary.Warnings = append(warnings, summary.Warnings...)
+	return summary, err
 }
 
 type changeList struct {

@@ -111,7 +111,11 @@ func (q *query) filter(f *store.Filter) string {
 		all = append(all, q.has(facets...))
 	}
 	for _, c := range f.Where {
-		all = append(all, "("+q.compareText(c)+" OR "+q.compareNumber(c)+")")
+		var either []string
+		for _, c := range append([]store.Comparison{c}, c.Or...) {
+			either = append(either, q.compareText(c), q.compareNumber(c))
+		}
+		all = append(all, "("+strings.Join(either, " OR ")+")")
 	}
 	if len(f.AnyOf) > 0 {
 		var either []string

@@ -51,6 +51,14 @@ func (r *reader) plan(name string, c *store.Changes) (*plan, error) {
 		}
 		p.byID[next.ID].next = next
 	}
+	for _, reveal := range c.Reveal {
+		at := p.byID[reveal.ID]
+		if at == nil {
+			return nil, fmt.Errorf("%s cannot be revealed, as it is not in the scope", reveal.ID)
+		}
+		at.next = new(*at.old)
+		reveal.Apply(at.next)
+	}
 	for _, v := range c.Vectors {
 		if p.byID[v.ID] == nil {
 			if slices.Contains(c.Delete, v.ID) {
@@ -88,6 +96,9 @@ func (p *plan) load(r *reader) error {
 	ids := slices.Clone(p.Delete)
 	for _, next := range p.Put {
 		ids = append(ids, next.ID)
+	}
+	for _, reveal := range p.Reveal {
+		ids = append(ids, reveal.ID)
 	}
 	for _, v := range p.Vectors {
 		ids = append(ids, v.ID)

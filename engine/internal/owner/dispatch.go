@@ -32,6 +32,7 @@ func init() {
 	serve(wire.List, (*Owner).list)
 	serve(wire.Tally, (*Owner).tally)
 	serve(wire.Summarize, (*Owner).summarize)
+	serve(wire.Respell, (*Owner).respell)
 	serve(wire.Recall, (*Owner).recall)
 	serve(wire.Context, (*Owner).packContext)
 	serve(wire.Changes, (*Owner).changes)

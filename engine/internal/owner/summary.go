@@ -3,6 +3,7 @@ package owner
 import (
 	"context"
 	"crypto/sha256"
+	"fmt"
 	"maps"
 	"math/big"
 	"slices"
@@ -19,8 +20,8 @@ import (
 
 func (o *Owner) summarize(ctx context.Context, who wire.Caller, req wire.SummarizeRequest) (wire.Summary, error) {
 	whole := req.Listing.Page.Limit == 0 && req.Listing.After.IsZero()
-	if whole && req.Sum == "" && req.GroupBy == "" {
-		return o.countFolded(ctx, who, req.Listing)
+	if whole && req.Sum == "" && len(req.Groups) == 0 {
+		return o.countFolded(ctx, who, req)
 	}
 	s := newSummer(req)
 	if err := o.scan(ctx, who, req.Listing, s.addPage); err != nil {
@@ -30,19 +31,26 @@ func (o *Owner) summarize(ctx context.Context, who wire.Caller, req wire.Summari
 }
 
 // countFolded counts from the catalog. It reads only table rows, and only if there are two
-// documents that could repeat each other's.
-func (o *Owner) countFolded(ctx context.Context, who wire.Caller, listing wire.ListRequest) (wire.Summary, error) {
+// files that could repeat each other's.
+func (o *Owner) countFolded(ctx context.Context, who wire.Caller, req wire.SummarizeRequest) (wire.Summary, error) {
+	listing := req.Listing
 	var count, documents int
+	var holdsFiles bool // some row comes from a file inside another
 	err := o.view(ctx, who, func(v rules.View) (err error) {
 		f := v.Filter(listing.Selection)
 		count, err = countIn(v, f)
-		if err != nil || f.Document != "" && len(who.With)+len(who.Trees) == 0 {
+		if err != nil {
+			return err
+		}
+		inner, err := countIn(v, &store.Filter{Moment: v.Moment, Rows: true, Where: []store.Comparison{{Key: record.PartKey, Op: store.NotEqual}}})
+		holdsFiles = inner > 0
+		if err != nil || holdsFiles || f.Document != "" && len(who.With)+len(who.Trees) == 0 {
 			return err
 		}
 		documents, err = countIn(v, &store.Filter{Moment: v.Moment, Validity: store.Any, Kinds: []string{record.Document}})
 		return err
 	})
-	if err != nil || documents < 2 {
+	if err != nil || documents < 2 && !holdsFiles || req.CountRepeats {
 		return wire.Summary{Total: wire.Total{Count: count}}, err
 	}
 	listing.Selection.Filter.Rows = true
@@ -53,36 +61,28 @@ func (o *Owner) countFolded(ctx context.Context, who wire.Caller, listing wire.L
 	return wire.Summary{Total: wire.Total{Count: count - rows.folded}, Folded: rows.folded}, nil
 }
 
-// total is a count and a sum. The sum is decimal, so that 0.1 + 0.2 is 0.3.
-type total struct {
-	count int
-	sum   big.Rat
-}
-
-func (t *total) add(value record.Field) {
-	t.count++
-	if value.Type != record.NumberField {
-		return
-	}
-	if n, ok := new(big.Rat).SetString(textOf(value)); ok {
-		t.sum.Add(&t.sum, n)
-	}
-}
-
 // summer adds up the records of one request.
 type summer struct {
 	request wire.SummarizeRequest
 	rows    rowFolder
+	ledger  *ledger
+	columns columnNames
 
 	all       total
-	groups    map[string]*total
-	folded    int  // rows left out as repeats
-	skipped   int  // records with no number to sum
-	groupable bool // some record has what the request groups by
+	groups    map[string]*total // by their values, joined by groupSeparator
+	folded    int               // rows left out as repeats
+	skipped   int               // records with no number to sum
+	groupable []bool            // some record has what the request groups by
 }
 
+// groupSeparator sorts before any text, and no text holds it.
+const groupSeparator = "\x00"
+
 func newSummer(req wire.SummarizeRequest) *summer {
-	return &summer{request: req, rows: rowFolder{}, groups: map[string]*total{}}
+	return &summer{
+		request: req, rows: rowFolder{}, ledger: newLedger(req.Sum), columns: columnNames{},
+		groups: map[string]*total{}, groupable: make([]bool, len(req.Groups)),
+	}
 }
 
 func (s *summer) addPage(v rules.View, records []*record.Record) error {
@@ -97,49 +97,92 @@ func (s *summer) addPage(v rules.View, records []*record.Record) error {
 }
 
 func (s *summer) add(r *record.Record) {
-	if s.rows.repeats(r) {
+	if !s.request.CountRepeats && s.rows.repeats(r) {
 		s.folded++
 		return
 	}
-	value, _ := column(r, s.request.Sum)
-	s.all.add(value)
-	if s.request.Sum != "" && value.Type != record.NumberField {
+	s.columns.add(r)
+	x := s.termOf(r)
+	s.all.add(x)
+	if s.request.Sum != "" && x.value == nil {
 		s.skipped++
 	}
-	if s.request.GroupBy == "" {
+	if len(s.request.Groups) == 0 {
 		return
 	}
-	name, known := groupOf(r, s.request.GroupBy)
-	if known {
-		s.groupable = true
+	values := make([]string, len(s.request.Groups))
+	for i, by := range s.request.Groups {
+		var known bool
+		if values[i], known = groupOf(r, by); known {
+			s.groupable[i] = true
+		}
 	}
+	name := strings.Join(values, groupSeparator)
 	if s.groups[name] == nil {
 		s.groups[name] = &total{}
 	}
-	s.groups[name].add(value)
+	s.groups[name].add(x)
+}
+
+func (s *summer) termOf(r *record.Record) term {
+	amount, ok := column(r, s.request.Sum)
+	if !ok || amount.Type != record.NumberField {
+		return term{}
+	}
+	value, _ := new(big.Rat).SetString(textOf(amount))
+	return term{value: value, currency: s.ledger.currency(r, amount), contrary: s.ledger.isContrary(r, amount.Number)}
+}
+
+// check refuses a name that none of the records has.
+func (s *summer) check() error {
+	count := s.all.count
+	var columns string
+	if len(s.columns) > 0 {
+		columns = "; their columns are " + s.columns.String()
+	}
+	if count > 0 && s.skipped == count {
+		return fault.Invalid("none of the %d matching memories has a number under %q%s", count, s.request.Sum, columns)
+	}
+	if i := slices.Index(s.groupable, false); count > 0 && i >= 0 {
+		return fault.Invalid("none of the %d matching memories has %q to group by%s", count, s.request.Groups[i], columns)
+	}
+	return nil
 }
 
 func (s *summer) finish() (wire.Summary, error) {
-	count := s.all.count
-	switch {
-	case count > 0 && s.skipped == count:
-		return wire.Summary{}, fault.Invalid("none of the %d matching memories has a number under %q", count, s.request.Sum)
-	case count > 0 && s.request.GroupBy != "" && !s.groupable:
-		return wire.Summary{}, fault.Invalid("none of the %d matching memories has %q to group by", count, s.request.GroupBy)
+	if err := s.check(); err != nil {
+		return wire.Summary{}, err
 	}
-	summary := wire.Summary{Total: s.totalOf(&s.all), Folded: s.folded, Skipped: s.skipped}
+	net, dollar := s.ledger.nets(), s.all.onlyDollar()
+	summary := wire.Summary{Folded: s.folded, Skipped: s.skipped, Warnings: s.ledger.warnings()}
+	_, currencies := s.all.sums(net, dollar)
+	partlyNamed := len(currencies) == 2 && currencies[0].Currency == ""
+	mixed := len(currencies) > 1 && !partlyNamed
+	switch {
+	case mixed:
+		summary.Warnings = append(summary.Warnings, "the amounts are in different currencies, so each has a sum of its own, and adding those gives no amount of money")
+	case partlyNamed:
+		summary.Warnings = append(summary.Warnings, fmt.Sprintf("%d of the amounts name no currency, and were added to %d in %q",
+			currencies[0].Count, currencies[1].Count, currencies[1].Currency))
+	case len(currencies) == 1:
+		summary.Currency = currencies[0].Currency
+	}
+	totalOf := func(t *total) wire.Total {
+		out := wire.Total{Count: t.count}
+		sum, each := t.sums(net, dollar)
+		if s.request.Sum != "" {
+			out.Sum = &sum
+		}
+		if mixed {
+			out.Currencies = each
+		}
+		return out
+	}
+	summary.Total = totalOf(&s.all)
 	for _, name := range slices.Sorted(maps.Keys(s.groups)) {
-		summary.Groups = append(summary.Groups, wire.Group{Value: name, Total: s.totalOf(s.groups[name])})
+		summary.Groups = append(summary.Groups, wire.Group{Values: strings.Split(name, groupSeparator), Total: totalOf(s.groups[name])})
 	}
 	return summary, nil
-}
-
-func (s *summer) totalOf(t *total) wire.Total {
-	if s.request.Sum == "" {
-		return wire.Total{Count: t.count}
-	}
-	sum, _ := t.sum.Float64()
-	return wire.Total{Count: t.count, Sum: &sum}
 }
 
 // column finds a metadata key, in any case if not exactly.
@@ -191,8 +234,8 @@ func groupOf(r *record.Record, by string) (string, bool) {
 	return "", false
 }
 
-// rowFolder lets a row count as often as it occurs in the one document that has it
-// most. It keeps, for each row, that highest number, and under the row together with
+// rowFolder lets a row count as often as it occurs in the one file that has it
+// most, for each account. It keeps, for each row, that highest number, and under the row together with
 // a document, the number seen there.
 type rowFolder map[[sha256.Size]byte]int
 
@@ -200,9 +243,11 @@ func (f rowFolder) repeats(r *record.Record) bool {
 	if r.Place.Row == 0 || r.Document == "" {
 		return false
 	}
-	key := r.RowKey()
+	account, _ := column(r, "account")
+	part, _ := column(r, record.PartKey)
+	key := r.RowKey() + "\x00" + textOf(account)
 	anywhere := sha256.Sum256([]byte(key))
-	here := sha256.Sum256([]byte(key + "\x00" + r.Scope + "\x00" + r.Document))
+	here := sha256.Sum256([]byte(key + "\x00" + r.Scope + "\x00" + r.Document + "\x00" + part.Text))
 	f[here]++
 	if f[here] <= f[anywhere] {
 		return true

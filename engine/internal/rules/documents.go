@@ -2,6 +2,7 @@ package rules
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/memstone/memstone/engine/internal/wire"
 	"github.com/memstone/memstone/internal/fault"
@@ -65,13 +66,14 @@ type Switched struct {
 }
 
 // switchPage is how many of a document's records are read at once.
-const switchPage = 10 * wire.PageSize
+const switchPage = 4 * wire.PageSize
 
 // Switch makes some passages the whole of a document. drawnOn holds those of the others
 // that a record of any scope was drawn from.
 func (t *Txn) Switch(document string, passages []record.ID, drawnOn map[record.ID]bool) (Switched, error) {
 	var switched Switched
-	var incoming, outgoing []*record.Record // turns, and chunks only if drawn on
+	var incoming []record.ID      // turns
+	var outgoing []*record.Record // turns, and chunks only if drawn on
 	wanted := record.Set(passages)
 	f := &store.Filter{Moment: t.Moment, Validity: store.Any, Document: document}
 	page := store.Page{Limit: switchPage}
@@ -89,9 +91,10 @@ func (t *Txn) Switch(document string, passages []record.ID, drawnOn map[record.I
 			case r.Kind == record.Document:
 				switched.Head = r
 			case wanted[r.ID] && turn && r.Is(record.Staged):
-				incoming = append(incoming, r)
-			case wanted[r.ID]:
-				t.unstage(r)
+				incoming = append(incoming, r.ID)
+			case wanted[r.ID] && r.Is(record.Staged):
+				t.unstage(r.ID)
+			case wanted[r.ID]: // it is as before
 			case drawnOn[r.ID] || turn && !r.Is(record.Staged):
 				outgoing = append(outgoing, r)
 			default:
@@ -104,7 +107,10 @@ func (t *Txn) Switch(document string, passages []record.ID, drawnOn map[record.I
 		return switched, fault.New(fault.ErrChanged, "the document was changed or removed while it was being put; put it again")
 	}
 
-	outgoing = t.switchInTurns(incoming, outgoing)
+	outgoing, err := t.switchInTurns(incoming, outgoing)
+	if err != nil {
+		return switched, err
+	}
 	for _, r := range outgoing {
 		if !drawnOn[r.ID] {
 			continue
@@ -121,52 +127,55 @@ func (t *Txn) Switch(document string, passages []record.ID, drawnOn map[record.I
 	return switched, nil
 }
 
-// unstage brings a staged record into sight. Unlike put, it does not keep the record's
-// labels for later lookups, which would take too much memory in a large document.
-func (t *Txn) unstage(r *record.Record) {
-	if !r.Is(record.Staged) {
-		return
-	}
-	r.Set(record.Staged, false)
+// unstage brings a staged record into sight. Unlike put, it keeps only the record's id, so
+// the transaction does not see the change itself.
+func (t *Txn) unstage(id record.ID) {
 	t.changes.Seq++
-	r.Version = t.changes.Seq
-	t.changes.Put = append(t.changes.Put, r)
+	t.changes.Reveal = append(t.changes.Reveal, store.Reveal{ID: id, Version: t.changes.Seq})
 }
 
 // switchInTurns unstages the turns of a transcript. One that an outgoing turn says too, at
 // another place or with other tags, takes over its id. It returns the outgoing that are left.
-func (t *Txn) switchInTurns(incoming, outgoing []*record.Record) []*record.Record {
-	type utterance struct{ kind, session, text string }
-	utteranceOf := func(r *record.Record) utterance { return utterance{r.Kind, r.Session, r.Searchable()} }
+func (t *Txn) switchInTurns(incoming []record.ID, outgoing []*record.Record) ([]*record.Record, error) {
+	type utterance struct {
+		kind, session, text string
+		indexed             bool
+	}
+	utteranceOf := func(r *record.Record) utterance { return utterance{r.Kind, r.Session, r.Searchable(), r.Indexed()} }
 	waiting := map[utterance][]*record.Record{}
-	for _, r := range incoming {
-		said := utteranceOf(r)
-		waiting[said] = append(waiting[said], r)
+	for _, old := range outgoing {
+		if !t.expired(old) {
+			said := utteranceOf(old)
+			waiting[said] = append(waiting[said], old)
+		}
 	}
 
-	var left []*record.Record
-	for _, old := range outgoing {
-		said := utteranceOf(old)
-		twins := waiting[said]
-		if len(twins) == 0 || t.expired(old) || old.Indexed() != twins[0].Indexed() {
-			left = append(left, old)
+	taken := map[record.ID]bool{}
+	for _, id := range incoming {
+		if len(waiting) == 0 {
+			t.unstage(id)
 			continue
 		}
-		waiting[said] = twins[1:]
-		r := new(*twins[0])
-		t.delete(r.ID)
+		r, err := t.One(id)
+		if err != nil {
+			return nil, err
+		}
+		said := utteranceOf(r)
+		if len(waiting[said]) == 0 {
+			t.unstage(id)
+			continue
+		}
+		old := waiting[said][0]
+		waiting[said] = waiting[said][1:]
+		taken[old.ID] = true
+		t.delete(id)
 		r.ID = old.ID
 		r.Recorded = old.Recorded
 		r.Set(record.Staged, false)
 		r.Flags |= old.Flags & (record.Forgotten | record.Pinned)
 		t.put(r)
 	}
-	for _, r := range incoming {
-		if !t.deleted(r.ID) {
-			t.unstage(r)
-		}
-	}
-	return left
+	return slices.DeleteFunc(outgoing, func(r *record.Record) bool { return taken[r.ID] }), nil
 }
 
 // PutHead ends a switch by writing the document's head, an unindexed record under its id.

@@ -60,6 +60,7 @@ var (
 	List      = defineMetered[ListRequest, ListPage]("list")
 	Tally     = define[Selection, []store.Tally]("tally")
 	Summarize = define[SummarizeRequest, Summary]("summarize")
+	Respell   = define[Selection, Respelled]("respell")
 	Recall    = defineMetered[RecallRequest, RecallReply]("recall")
 	Context   = defineMetered[ContextRequest, ContextReply]("context")
 	Changes   = defineMetered[ChangesRequest, ChangesReply]("changes")

@@ -54,29 +54,55 @@ type ListRequest struct {
 // SummarizeRequest counts and sums what a listing selects. The listing's limit is
 // for all its pages together, and 0 is none.
 type SummarizeRequest struct {
-	Listing ListRequest `json:"listing"`
-	Sum     string      `json:"sum,omitzero"`
-	GroupBy string      `json:"group_by,omitzero"`
+	Listing      ListRequest `json:"listing"`
+	Sum          string      `json:"sum,omitzero"`
+	Groups       []string    `json:"groups,omitzero"`
+	CountRepeats bool        `json:"count_repeats,omitzero"`
 }
 
 // Total is a count and, if one was asked for, a sum.
 type Total struct {
 	Count int      `json:"count"`
 	Sum   *float64 `json:"sum,omitzero"`
+	// Currencies is set if the request's amounts differ in currency.
+	Currencies []CurrencyTotal `json:"currencies,omitzero"`
 }
 
-// Group is the total of the records that have one value.
+// CurrencyTotal is the sum of the amounts in one currency.
+type CurrencyTotal struct {
+	Currency string  `json:"currency"`
+	Count    int     `json:"count"`
+	Sum      float64 `json:"sum"`
+}
+
+// Group is the total of the records that have the same values.
 type Group struct {
-	Value string `json:"value"`
-	Total Total  `json:"total"`
+	Values []string `json:"values"`
+	Total  Total    `json:"total"`
 }
 
 // Summary answers a SummarizeRequest.
 type Summary struct {
-	Total   Total   `json:"total"`
-	Folded  int     `json:"folded,omitzero"`
-	Skipped int     `json:"skipped,omitzero"`
-	Groups  []Group `json:"groups,omitzero"`
+	Total    Total    `json:"total"`
+	Folded   int      `json:"folded,omitzero"`
+	Skipped  int      `json:"skipped,omitzero"`
+	Groups   []Group  `json:"groups,omitzero"`
+	Currency string   `json:"currency,omitzero"`
+	Warnings []string `json:"warnings,omitzero"`
+}
+
+// Respelled says how the records spell each condition of a selection.
+type Respelled struct {
+	Spellings []Spellings `json:"spellings"`
+	Columns   string      `json:"columns,omitzero"` // the keys that there are, listed for a message
+}
+
+// Spellings are the keys and the texts that equal a condition's but for case. They are not
+// looked for if some record meets the condition exactly.
+type Spellings struct {
+	Exact bool     `json:"exact,omitzero"`
+	Keys  []string `json:"keys,omitzero"`
+	Texts []string `json:"texts,omitzero"`
 }
 
 // Mode says what a query is matched by.

@@ -215,6 +215,22 @@ var documents = []check{
 		same(w, len(left), 0)
 		w.fails(errOf(w.ana.Erase(w.ctx, engine.Erasure{Documents: []string{"/a"}})), engine.ErrNotFound)
 	}},
+	{"a respelled filter ignores case only where nothing matches exactly", func(w *world) {
+		row := func(n int, key, value string) engine.Entry {
+			return engine.Entry{Text: key + ": " + value, Meta: meta{key: engine.String(value)}, Place: engine.Place{Row: n}}
+		}
+		w.ok(errOf(w.ana.PutDocument(w.ctx, engine.Document{ID: "/a"}, passages(row(1, "Kind", "Еда"), row(2, "KIND", "ЕДА"), row(3, "Kind", "Taxi")))))
+		for text, want := range map[string]int{"kind=еда": 2, "Kind=Еда": 1, "kind!=еда": 1, "kind=bus": 0, "knid=еда": 0} {
+			c, err := engine.ParseCondition(text)
+			w.ok(err)
+			f, warnings, err := w.ana.Respell(w.ctx, engine.Filter{Where: []engine.Condition{c}})
+			w.ok(err)
+			s, err := w.ana.Summarize(w.ctx, engine.Listing{Filter: f}, engine.Aggregate{})
+			w.ok(err)
+			same(w, s.Count, want)
+			same(w, strings.Contains(strings.Join(warnings, ""), `"Kind", "KIND"`), c.Key == "knid")
+		}
+	}},
 	{"rows that documents share count once, and repeats within one all count", func(w *world) {
 		row := func(n int, text string, amount float64, at string) engine.Entry {
 			return engine.Entry{Text: text, At: date(at), Meta: meta{"Amount": engine.Number(amount)}, Place: engine.Place{Row: n}}

@@ -146,6 +146,14 @@ func (c *Catalog) Put(slot uint32, r *record.Record) {
 	c.changed(slot)
 }
 
+// Reveal brings the records of some slots out of staging.
+func (c *Catalog) Reveal(slots []uint32) {
+	for _, slot := range slots {
+		c.rows[slot].flags &^= record.Staged
+		c.changed(slot)
+	}
+}
+
 // Remove empties slots.
 func (c *Catalog) Remove(slots ...uint32) {
 	if len(slots) > 64 {

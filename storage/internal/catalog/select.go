@@ -137,7 +137,8 @@ type compiled struct {
 	*store.Filter
 	kinds, speakers []uint32
 	required        []facet
-	where           []facet // the key and the hashed text of each comparison
+	where           []facet   // the key and the hashed text of each comparison
+	whereOr         [][]facet // the same of each one's Or
 	anyOf           map[facet]bool
 }
 
@@ -162,6 +163,11 @@ func (c *Catalog) compile(f *store.Filter) *compiled {
 	}
 	for _, w := range f.Where {
 		t.where = append(t.where, facet{c.metaKey(w.Key), c.hash(w.Text)})
+		var others []facet
+		for _, other := range w.Or {
+			others = append(others, facet{c.metaKey(other.Key), c.hash(other.Text)})
+		}
+		t.whereOr = append(t.whereOr, others)
 	}
 	if len(f.AnyOf) > 0 {
 		t.anyOf = map[facet]bool{}
@@ -190,11 +196,21 @@ func (c *Catalog) admits(t *compiled, r *row) bool {
 		}
 	}
 	for i, want := range t.where {
-		if !compare(c.facetsOf(r), want, &t.Where[i]) {
+		if !compare(c.facetsOf(r), want, &t.Where[i]) && !t.meetsAnother(c.facetsOf(r), i) {
 			return false
 		}
 	}
 	return t.anyOf == nil || slices.ContainsFunc(c.facetsOf(r), func(f facet) bool { return t.anyOf[f] })
+}
+
+// meetsAnother applies the Or of comparison i.
+func (t *compiled) meetsAnother(facets []facet, i int) bool {
+	for j, want := range t.whereOr[i] {
+		if compare(facets, want, &t.Where[i].Or[j]) {
+			return true
+		}
+	}
+	return false
 }
 
 func compare(facets []facet, want facet, w *store.Comparison) bool {
