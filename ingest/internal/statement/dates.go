@@ -34,8 +34,8 @@ type stated struct {
 }
 
 var (
-	closingDate = anyOf(`(?:statement|closing|billing|ending|cycle)_(?:\pL+_)?date:?$ (?:period|cycle)_end*:?$ as_(?:of|at):?$ дата_(?:выписки|формирования).*$`)
-	anyDate     = anyOf(`date:?$ dated:?$ date_of_issue:?$ issued(?:_on)?:?$ дата:?$ ^от$ №.*_от$ datum:?$`)
+	closingDate = anyOf(`(?:statement|closing|billing|ending|cycle)_(?:\pL+_)?date:?$ (?:period|cycle)_end*:?$ as_(?:of|at):?$ дата_(?:выписки|формирования)`)
+	anyDate     = anyOf(`date:?$ dated:?$ date_of_issue:?$ issued(?:_on)?:?$ дата:?$ ^от$ №.+_от$ datum:?$`)
 	otherDate   = anyOf(`due next previous last birth expir* until open* effective рожден* открыт* договор*`)
 	through     = regexp.MustCompile(`(?i)^(?:[-–—]|to|through|thru|until|по|до|bis|au|al)$`)
 	joinedDates = regexp.MustCompile(`^(\d\d?[/.]\d\d?[/.]\d{2,4})[-–](\d\d?[/.]\d\d?[/.]\d{2,4})$`)
@@ -266,6 +266,11 @@ func (c *calendar) date(rows []*row) {
 	for i, r := range rows {
 		if i == 0 || r.table.page != rows[i-1].table.page {
 			from, to, isStated = c.periodOf(r.table.page, rows)
+		}
+		if i := slices.IndexFunc(r.entries, func(e *entry) bool { return e.year >= 1970 && e.year < 2100 }); i >= 0 {
+			first := time.Date(r.entries[i].year, 1, 1, 0, 0, 0, 0, time.UTC)
+			r.at = c.time(r.date, first, first.AddDate(1, 0, -1))
+			continue
 		}
 		switch {
 		case !r.date.yearless || isStated:

@@ -45,6 +45,7 @@ const (
 	maxNameWords = 8
 	maxColumns   = 40
 	sampleLines  = 40
+	maxReach     = 14 // sizes of type from a name to the amounts of its column
 )
 
 // findHeaders returns the headers of a page's tables of transactions, from the top.
@@ -312,7 +313,7 @@ func withRoles(columns []column, body []line) []column {
 			switch {
 			case t.kind == dateKind && reach < 3:
 				counts[i].dates++
-			case t.kind >= amountKind && t.ends && reach < 6:
+			case t.kind >= amountKind && t.ends && reach < maxReach:
 				i = columnOfAmount(columns, t)
 				if t.kind == amountKind && t.starts || roleByName(columns[i].name).isMoney() {
 					counts[i].amounts++

@@ -15,7 +15,7 @@ func isLetter(r rune) bool { return unicode.IsLetter(r) }
 // that ends a cell.
 func looksLikeRow(l line) bool {
 	at := slices.IndexFunc(l, func(t *token) bool { return t.kind == dateKind && t.starts })
-	if at < 0 || at > 2 || isBalanceLabel(l.text()) {
+	if at < 0 || at > 3 || saysOnlyBalance(l.text()) {
 		return false
 	}
 	worded := false

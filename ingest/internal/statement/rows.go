@@ -29,6 +29,7 @@ type row struct {
 	// undated says that its date is that of the row above. If dates are not left out
 	// in that way in its table, it is doubtful, and counts only if the balances need it.
 	undated, doubtful bool
+	stray             bool // it fits no table of its page, and is doubtful too
 
 	at        time.Time
 	amount    mills // by which it moves the statement's balance
@@ -293,7 +294,7 @@ func (r *row) classify(above []*row) {
 	t, label := r.table, r.label()
 	own := t.firstAmount(r.head)
 	switch dated := r.ownDate() != nil; {
-	case isBalanceLabel(r.head.label()) && len(strings.Fields(r.head.label())) <= 10 && !strings.Contains(strings.ToLower(label), "transfer"), own == nil:
+	case own == nil || saysOnlyBalance(r.head.label()) || !dated && isBalanceLabel(r.head.label()):
 		r.kind = balanceLine
 	case dated && periodTotal.MatchString(label):
 		r.kind = totalLine
@@ -378,9 +379,7 @@ func (t *table) settleRoles(entries []*entry) {
 		t.columns[amounts[n-1]].role = balanceRole
 		amounts = amounts[:n-1]
 	}
-	if len(amounts) == 2 && unnamed(amounts[0]) && !slices.ContainsFunc(entries, func(e *entry) bool {
-		return e.dated && e.values[amounts[0]] != nil && e.values[amounts[1]] != nil
-	}) {
+	if len(amounts) == 2 && unnamed(amounts[0]) && unnamed(amounts[1]) && takeTurns(entries, amounts[0], amounts[1]) {
 		t.columns[amounts[0]].role = debitRole
 		t.columns[amounts[1]].role = creditRole
 		return
@@ -400,10 +399,21 @@ func (t *table) settleRoles(entries []*entry) {
 			t.columns[i].role = extraRole
 		}
 	}
-	// Beside the amount, a column called "Charges" is the bank's fee.
-	if only := max(t.index(debitRole), t.index(creditRole)); t.has(amountRole) && only >= 0 {
+	only := max(t.index(debitRole), t.index(creditRole))
+	if only < 0 || !t.has(amountRole) {
+		return
+	}
+	// Beside the amount, a column called "Charges" is the bank's fee, unless the two take turns.
+	if filled[only] > 0 && takeTurns(entries, only, best) {
+		t.columns[best].role = debitRole + creditRole - t.columns[only].role
+	} else {
 		t.columns[only].role = extraRole
 	}
+}
+
+// takeTurns reports whether no row fills both of two columns.
+func takeTurns(entries []*entry, a, b int) bool {
+	return !slices.ContainsFunc(entries, func(e *entry) bool { return e.dated && e.values[a] != nil && e.values[b] != nil })
 }
 
 // runsAsBalance reports whether the last of the columns mostly changes by an amount in another.

@@ -32,12 +32,16 @@ func Read(w *doc.Writer, pages [][]layout.Line) map[int][]doc.Block {
 		}
 		s.readPage(number)
 	}
+	s.readStrays()
 	s.dropRepeatedTables()
 	var v verdict
 	if len(only(s.rows, transaction)) > 0 {
 		v = s.reconcile()
 	}
 	transactions := only(s.rows, transaction)
+	if len(transactions) == 0 {
+		v = verdict{} // balances alone are a summary
+	}
 	s.take(transactions)
 	dates := calendar{w: w, created: w.FileDate()}
 	for number, page := range s.pages {
@@ -88,9 +92,11 @@ func (s *statement) readPage(number int) {
 // readWithoutHeader reads the lines above a page's first header. They may continue the table
 // of the page before, or be a table with no header of known words.
 func (s *statement) readWithoutHeader(lines []line, number int) {
-	if continued := (header{columns: s.columns}); len(s.columns) > 0 && continues(s.columns, lines) {
-		s.readTable(continued, lines, number)
-		return
+	for _, columns := range [][]column{s.columns, s.shifted(lines)} {
+		if len(columns) > 0 && continues(columns, lines) {
+			s.readTable(header{columns: columns}, lines, number)
+			return
+		}
 	}
 	fewest := 3
 	if len(s.rows) > 0 {
@@ -104,6 +110,58 @@ func (s *statement) readWithoutHeader(lines []line, number int) {
 		s.cursor.section = heading
 	}
 	s.readTable(h, lines[h.end:], number)
+}
+
+// shifted returns the latest columns, moved as far as the dates have on this page. Facing
+// pages have different margins.
+func (s *statement) shifted(lines []line) []column {
+	dates := commonest(spansOf(slices.DeleteFunc(slices.Clone(lines), func(l line) bool { return !looksLikeRow(l) }), dateKind))
+	if dates.count < 2 || len(s.rows) == 0 || s.cursor.date == nil {
+		return nil
+	}
+	columns := slices.Clone(s.columns)
+	for i := range columns {
+		columns[i].left += dates.left - s.cursor.date.left()
+		columns[i].right += dates.left - s.cursor.date.left()
+	}
+	return columns
+}
+
+// readStrays makes doubtful rows of the lines that look like transactions and are in no table,
+// such as a lone payment above the purchases. They count if the balances need them.
+func (s *statement) readStrays() {
+	used := map[*token]bool{}
+	for _, r := range s.rows {
+		for _, e := range r.entries {
+			for _, t := range e.line {
+				used[t] = true
+			}
+		}
+	}
+	const most = 200
+	strays := 0
+	for number, page := range s.pages {
+		for i, l := range page {
+			if strays == most || !looksLikeRow(l) || slices.ContainsFunc(l, func(t *token) bool { return used[t] }) {
+				continue
+			}
+			h, ok := columnsByShape(page[i:i+1], 1)
+			if !ok {
+				continue
+			}
+			for _, t := range tablesOf(h.columns, page[i:i+1], number) {
+				rows := only(t.rows(t.entries(page[i:i+1]), &cursor{section: headingAbove(page[:i])}), transaction)
+				t.studySigns(rows)
+				for _, r := range rows {
+					r.stray = true
+					r.doubtful = true
+				}
+				s.rows = append(s.rows, rows...)
+			}
+			strays++
+		}
+	}
+	slices.SortStableFunc(s.rows, func(a, b *row) int { return a.table.page - b.table.page })
 }
 
 // continues reports whether most of the lines that look like rows fit the columns.
@@ -213,7 +271,10 @@ func (s *statement) reconcile() verdict {
 		}
 	}
 	card := cardCount > 0 && cardCount*2 >= accountCount
-	undated := slices.DeleteFunc(only(s.rows, transaction), func(r *row) bool { return !r.undated })
+	undated := slices.DeleteFunc(only(s.rows, transaction), func(r *row) bool { return !r.undated && !r.stray })
+	for _, r := range undated {
+		r.doubtful = r.doubtful || card // a card's statement dates every row
+	}
 	try := func(counts func(*row) bool, bySection bool) verdict {
 		for _, r := range undated {
 			if r.kind = otherLine; counts(r) {
@@ -224,11 +285,15 @@ func (s *statement) reconcile() verdict {
 		return check(s.rows, &figures)
 	}
 	plain := func(r *row) bool { return !r.doubtful }
-	readings := []func(*row) bool{plain, func(*row) bool { return true }, func(*row) bool { return false }}
+	readings := []func(*row) bool{plain, func(*row) bool { return true }, func(*row) bool { return false },
+		func(r *row) bool { return !r.doubtful || r.stray }, func(r *row) bool { return !r.stray }}
+	if len(undated) == 0 {
+		readings = readings[:1]
+	}
 	for _, extra := range undated[:min(len(undated), 10)] {
 		readings = append(readings,
 			func(r *row) bool { return !r.doubtful || r.section == extra.section },
-			func(r *row) bool { return !r.doubtful || r == extra })
+			func(r *row) bool { return r.doubtful == (r == extra) })
 	}
 	for _, bySection := range []bool{true, false} {
 		for _, counts := range readings {
@@ -264,7 +329,7 @@ func (s *statement) report(w *doc.Writer, transactions int, v verdict) {
 	}
 	var missed []line
 	for _, r := range s.rows {
-		if r.kind == otherLine && r.doubtful && !r.head.outside && r.label() != "" && v.agrees == "" {
+		if r.kind == otherLine && r.doubtful && !r.stray && !r.head.outside && r.label() != "" && v.agrees == "" {
 			missed = append(missed, r.head.line)
 		}
 	}

@@ -140,8 +140,11 @@ func (t *table) edge(rows []line, i int, outer func(a, b float64) float64) float
 	edge := outer(c.left, c.right)
 	for _, l := range rows {
 		for _, x := range l {
+			if c.role.isMoney() && x.kind == textKind && x.left() > c.right && strings.ContainsFunc(x.words[0].Text, isLetter) && money.Currency(x.words[0].Text) == "" {
+				break // a sidebar starts
+			}
 			fits := c.role == dateRole && x.kind == dateKind || c.role.isMoney() && x.kind >= amountKind && x.ends
-			if fits && columnOfAmount(t.columns, x) == i && c.overlap(x.left(), x.right()) > -6*x.size() && x.left() < t.right {
+			if fits && columnOfAmount(t.columns, x) == i && c.overlap(x.left(), x.right()) > -maxReach*x.size() && x.left() < t.right {
 				edge = outer(edge, outer(x.left(), x.right()))
 				break // the next one is the sidebar's
 			}
@@ -191,6 +194,7 @@ type entry struct {
 	values  []*token // by column; nil where it has none
 	texts   []string // by column
 	time    string
+	year    int // of a date that has wrapped
 	dated   bool
 	paid    bool // has a value in a column of money
 	outside bool // its words stand where a row's cannot, as a heading's or a paragraph's do
@@ -224,8 +228,13 @@ func (t *table) entries(body []line) []*entry {
 
 func (t *table) entry(l line) *entry {
 	e := &entry{line: l, values: make([]*token, len(t.columns)), texts: make([]string, len(t.columns))}
-	for _, c := range l.cells() {
-		if i := t.columnOfValue(c[0], e); i >= 0 {
+	cells := l.cells()
+	for n, c := range cells {
+		i := t.columnOfValue(c[0], e)
+		if i < 0 && e.dated && !e.paid {
+			i = t.columnOfStray(cells[n:])
+		}
+		if i >= 0 {
 			e.values[i] = c[0]
 			e.dated = e.dated || t.columns[i].role == dateRole
 			e.paid = e.paid || t.columns[i].role.isMoney()
@@ -265,6 +274,17 @@ func (t *table) columnOfValue(x *token, e *entry) int {
 	return i
 }
 
+// columnOfStray places an amount that ends a dated line but stands under no name, if the
+// table has only one column for it. rest is the line from that amount on.
+func (t *table) columnOfStray(rest []line) int {
+	x := rest[0][0]
+	amounts := slices.DeleteFunc(slices.Clone(t.columns), func(c column) bool { return !c.role.isMoney() })
+	if len(rest) > 1 || x.kind != amountKind || !x.starts || len(amounts) != 1 || !t.datesApart || t.columns[len(t.columns)-1].role == textRole && t.columns[len(t.columns)-1].name != "" {
+		return -1
+	}
+	return t.index(amounts[0].role)
+}
+
 func (t *table) addText(e *entry, c line) {
 	text := c.text()
 	under := t.columns[nearest(t.columns, c[0])]
@@ -275,7 +295,8 @@ func (t *table) addText(e *entry, c line) {
 		e.time = cmp.Or(e.time, text)
 		return
 	case under.role == dateRole && c[0].kind == numberKind && len(c) == 1 && len(text) == 4 && !e.dated:
-		return // the year of a date that has wrapped
+		e.year, _ = strconv.Atoi(text)
+		return
 	}
 	if first := t.columns[0]; first.role == dateRole && t.datesApart && !e.dated && c[0].left() < first.right && strings.ContainsFunc(text, isLetter) {
 		e.outside = true

@@ -119,7 +119,7 @@ func firstToken(words layout.Line, starts bool) *token {
 		if date, yearless, ok := parseDate(text); ok && !twoDays {
 			return &token{words: words[:n], kind: dateKind, date: date, yearless: yearless}
 		}
-		hyphen := !starts && isSign(words[0].Text) // as in "Shop - 12.50"
+		hyphen := !starts && (isSign(words[0].Text) || money.DirectionOf(words[0].Text) != 0) // as in "Shop - 12.50"
 		if a, k := parseAmount(text); k != textKind && !hyphen {
 			return &token{words: words[:n], kind: k, amount: a}
 		}
@@ -231,7 +231,7 @@ func parseAmount(text string) (amount, kind) {
 		switch currency := money.Currency(word); {
 		case currency != "" && a.currency == "":
 			a.currency = currency
-		case mark != 0 && a.mark == 0 && len(word) <= 4 && !strings.EqualFold(word, "in") && strings.Contains(after, word):
+		case mark != 0 && a.mark == 0 && len(word) <= 4 && !strings.EqualFold(word, "in") && (strings.Contains(after, word) || word == "DR" || word == "CR"):
 			a.mark = mark
 		default:
 			return amount{}, textKind

@@ -2,15 +2,18 @@ package statement
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
+	"github.com/memstone/memstone/ingest/internal/cell"
 	"github.com/memstone/memstone/internal/money"
 )
 
 // These are the words of banking in English and Russian, with the commonest of some
 // other languages. Without them a table is still found by its shape.
 
-// anyOf matches a text that has one of the words. A word that ends in * may go on.
+// anyOf matches a text that has one of the words, which are patterns. In them _ is a space,
+// and * stands for any further letters.
 func anyOf(words string) *regexp.Regexp {
 	pattern := strings.ReplaceAll(strings.Join(strings.Fields(words), "|"), "*", `\pL*`)
 	return regexp.MustCompile(`(?i)(?:^|[^\pL])(?:` + strings.ReplaceAll(pattern, "_", " ") + `)(?:[^\pL]|$)`)
@@ -25,7 +28,7 @@ var (
 	balanceName = anyOf(`balance bal остаток баланс сальдо saldo solde kontostand`)
 	debitName   = anyOf(`debits? debited withdraw* out outgoing outflow charges purchases spent subtract* deducted dr
 		дебет* расход* списан* снятие débit* soll belastung* cargos? retiros?`)
-	creditName = anyOf(`credits? credited deposit* paid_in money_in ^in incoming inflow receipts received lodge* additions added cr
+	creditName = anyOf(`credits? credited deposit* paid_in money_in amount_in$ ^\PL{0,3}in(?:$|_\PL) incoming inflow receipts received lodge* additions added cr
 		кредит кредиту приход* поступлен* зачислен* пополнен* crédit* haben gutschrift* abonos?`)
 	paymentsName = anyOf(`payments?`)
 	amountName   = anyOf(`amounts? amt sum value total сумма betrag umsatz montant importe monto valor bedrag importo kwota částka`)
@@ -45,7 +48,7 @@ var (
 	balanceLabel = anyOf(`balance_(?:on|at|as_of|as_at) (?:остаток|баланс)(?:_средств)?_на kontostand_am solde_au`)
 	totalLabel   = anyOf(`(?:sub-?)?totals? итого* всего оборот* summe gesamt*`)
 	totalOf      = anyOf(`for of period page year interest account card new paid sub grand за по операци*`)
-	periodTotal  = anyOf(`^totals$ ^total.*_period ^(?:closing|transaction)_totals? ^итого* ^обороты`)
+	periodTotal  = anyOf(`^totals$ ^total.+period ^(?:closing|transaction)_totals? ^итого* ^обороты`)
 	yearLabel    = anyOf(`year ytd in_20\d\d`)
 )
 
@@ -58,6 +61,16 @@ func isTotal(text string) bool {
 func isBalanceLabel(text string) bool {
 	return openingLabel.MatchString(text) || closingLabel.MatchString(text) || balanceLabel.MatchString(text)
 }
+
+// saysOnlyBalance tells "New balance as of 3 May" from a shop of that name.
+func saysOnlyBalance(text string) bool {
+	rest := balanceLabel.ReplaceAllString(closingLabel.ReplaceAllString(openingLabel.ReplaceAllString(text, " "), " "), " ")
+	return rest != text && !slices.ContainsFunc(strings.Fields(rest), func(word string) bool {
+		return len([]rune(word)) > 3 && strings.ContainsFunc(word, isLetter) && !cell.IsMonth(word) && !balanceFiller.MatchString(word)
+	})
+}
+
+var balanceFiller = anyOf(`balance total statement account period page from last previous next this your период* сч[её]т* дня`)
 
 // What tells a card's statement, whose balance is a debt, from an account's.
 var (
