@@ -20,6 +20,7 @@ const (
 	settle  = 300 * time.Millisecond // of quiet before a pass, so that a save is over
 	longest = 3 * time.Second        // that a file which keeps changing delays a pass
 	rescan  = 30 * time.Second       // for file systems that send no events
+	poll    = 10 * time.Second       // while some folder cannot be followed
 )
 
 // Watch is Paths, run again whenever something under the paths changes, until ctx
@@ -35,7 +36,7 @@ func Watch(ctx context.Context, scope *engine.Scope, paths []string, o Options) 
 	if err != nil {
 		return err
 	}
-	events, err := fsnotify.NewWatcher()
+	events, err := newFolderEvents()
 	if err != nil {
 		return fmt.Errorf("cannot watch for changes: %w", err)
 	}
@@ -44,6 +45,7 @@ func Watch(ctx context.Context, scope *engine.Scope, paths []string, o Options) 
 	r.watch = w
 	for first := true; ctx.Err() == nil; first = false {
 		r.OnResult = w.listen(o.OnResult, first)
+		events.startPass()
 		for _, t := range trees { // a root may be a file, or be replaced
 			w.follow()(filepath.Dir(t.ID))
 		}
@@ -63,7 +65,7 @@ func Watch(ctx context.Context, scope *engine.Scope, paths []string, o Options) 
 // pass walks everything, so renames and lost events need no cases of their own.
 // Its methods do nothing on a nil watcher.
 type watcher struct {
-	events  *fsnotify.Watcher
+	events  *folderEvents
 	seen    map[string]stamp // the files whose results were reported
 	reading map[string]stamp // those of this pass
 	refused map[string]bool  // roots that could not be pruned
@@ -91,8 +93,7 @@ func (w *watcher) follow() func(folder string) {
 	if w == nil {
 		return nil
 	}
-	// Past the system's limit of watches, the rescan still finds the changes.
-	return func(folder string) { _ = w.events.Add(folder) }
+	return w.events.follow
 }
 
 func (w *watcher) changed(entries []walk.Entry) []walk.Entry {
@@ -157,6 +158,9 @@ func (w *watcher) firstRefusal(root string) bool {
 func (w *watcher) wait(ctx context.Context, trees []walk.Tree) {
 	quiet := time.NewTimer(rescan)
 	defer quiet.Stop()
+	if w.events.partial {
+		quiet.Reset(poll)
+	}
 	var deadline <-chan time.Time
 	for {
 		select {

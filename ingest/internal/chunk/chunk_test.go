@@ -138,3 +138,26 @@ func TestALongRowIsSummedOnce(t *testing.T) {
 		t.Errorf("%d chunks, %d with the amount, the last %q", len(chunks), len(carrying), chunks[len(chunks)-1].Text)
 	}
 }
+
+func TestCodeIsCutBetweenMembers(t *testing.T) {
+	method := "    def f(self):\n        a = one two three four\n\n        b = five six seven eight\n        return a"
+	var chunks []string
+	c := Chunker{Window: 100, Target: 40, Emit: func(b doc.Block) error {
+		chunks = append(chunks, b.Text)
+		return nil
+	}}
+	c.Count = func(texts []string) (counts []int, _ error) {
+		for _, text := range texts {
+			counts = append(counts, len(strings.Fields(text)))
+		}
+		return counts, nil
+	}
+	if err := c.Add(doc.Block{Text: "class A:\n" + strings.Repeat(method+"\n\n", 6) + method, Shape: doc.Code}); err != nil || c.Close() != nil {
+		t.Fatal(err)
+	}
+	for _, chunk := range chunks {
+		if len(chunks) < 3 || !strings.HasSuffix(chunk, "return a") {
+			t.Errorf("of %d chunks, one is %q", len(chunks), chunk)
+		}
+	}
+}
