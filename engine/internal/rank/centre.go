@@ -14,7 +14,7 @@ const centreSample = 8
 // speakers' names and its manner. Otherwise greetings are the nearest turns to
 // any question that names someone.
 func (k *ranker) centre() error {
-	if !k.tuning.centre || k.req.Vector == nil {
+	if k.req.Vector == nil {
 		return nil
 	}
 	common, err := k.commonGround()

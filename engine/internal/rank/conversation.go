@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/memstone/memstone/internal/record"
 	"github.com/memstone/memstone/internal/store"
 )
 
@@ -26,7 +25,7 @@ const (
 // addNeighbours adds the turns around the best ones, and links them in order.
 func (k *ranker) addNeighbours() error {
 	turns := slices.DeleteFunc(slices.Clone(k.pool), func(c *candidate) bool { return !c.isTurn() })
-	promise := func(c *candidate) float64 { return c.own + c.signals[period] }
+	promise := func(c *candidate) float64 { return c.own + c.signals[period] + c.signals[soonAfter] }
 	slices.SortStableFunc(turns, func(a, b *candidate) int { return cmp.Compare(promise(b), promise(a)) })
 	turns = turns[:min(anchors, len(turns))]
 	around, err := k.Neighbours(refsOf(turns), reach, &k.req.Filter)
@@ -71,11 +70,6 @@ func (k *ranker) contextSignals() {
 	}
 	for _, c := range k.pool {
 		s := &c.signals
-		// Facts, notes and turns whose text is not read yet get the highest priors.
-		// A document's chunk gets those of an ordinary turn.
-		s[personal] = one(c.Kind != record.Chunk)
-		s[names] = s[personal]
-		s[statement] = 1
 		s[session] = c.own
 		if c.isTurn() {
 			s[session] = sessions[c.Thread]
@@ -92,7 +86,7 @@ func (k *ranker) borrow(c *candidate) {
 	visit := func(n *candidate, bond float64) {
 		for m := n.Matched &^ c.Matched; m != 0; m &= m - 1 {
 			i := bits.TrailingZeros64(m)
-			bonds[i] = max(bonds[i], float32(bond))
+			bonds[i] = max(bonds[i], float32(bond*n.density()))
 			held |= 1 << i
 		}
 	}

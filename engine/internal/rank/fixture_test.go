@@ -90,10 +90,10 @@ func (s *shelf) request(text string, at time.Time) Request {
 	return Request{Text: text, Vector: vector, K: 10, Now: at, Decay: DefaultDecay, Filter: store.Filter{Moment: moment}}
 }
 
-func (s *shelf) rank(req Request, w *tuning) (res *Result) {
+func (s *shelf) rank(req Request) (res *Result) {
 	s.Helper()
 	s.check(s.backend.View(s.Context(), []string{"s"}, func(r store.Reader) (err error) {
-		res, err = rankWith(r, req, w)
+		res, err = Rank(r, req)
 		return err
 	}))
 	return res

@@ -4,7 +4,9 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
+	"github.com/memstone/memstone/internal/lang"
 	"github.com/memstone/memstone/internal/lang/terms"
 )
 
@@ -36,3 +38,73 @@ var otherForms = sync.OnceValue(func() map[string][]string {
 	}
 	return forms
 })
+
+// form is a further term that counts as one of a query's words.
+type form struct {
+	term    string
+	word    int // its place among the query's words
+	inTitle bool
+}
+
+func irregularForms(words []string) []form {
+	var forms []form
+	for i, word := range words {
+		for _, term := range otherForms()[word] {
+			if !slices.Contains(words, term) {
+				forms = append(forms, form{term: term, word: i})
+			}
+		}
+	}
+	return forms
+}
+
+// titleForms returns the terms by which the words would stand in a document's name.
+func titleForms(words []string) []form {
+	if len(words) >= maxTerms {
+		return nil
+	}
+	forms := make([]form, len(words))
+	for i, word := range words {
+		forms[i] = form{term: terms.InTitle(word), word: i, inTitle: true}
+	}
+	return forms
+}
+
+// transliteratedForms returns the words of text as the other alphabet spells them, so
+// that a name is found in either. Short words would match by chance, unless they are names.
+func transliteratedForms(text string, words []string) []form {
+	const shortestName, shortestWord = 4, 6
+	if len(words) >= maxTerms {
+		return nil
+	}
+	var forms []form
+	seen := slices.Clone(words)
+	for word := range strings.FieldsFuncSeq(text, notLetter) {
+		length := utf8.RuneCountInString(word)
+		if length < shortestName || length < shortestWord && !lang.Capitalised(word) {
+			continue
+		}
+		own := terms.Analyze(word)
+		if len(own) != 1 || !slices.Contains(words, own[0]) {
+			continue
+		}
+		for _, term := range spellings(word, own[0]) {
+			if !slices.Contains(seen, term) && !terms.IsStop(term) {
+				seen = append(seen, term)
+				forms = append(forms, form{term: term, word: slices.Index(words, own[0])})
+			}
+		}
+	}
+	return forms
+}
+
+// spellings returns the terms that a word with a stem may have in the other alphabet.
+func spellings(word, stem string) []string {
+	spelt := lang.Transliterations(word)
+	if lang.Cyrillic(word) {
+		// The word may be declined. Its plain form is the stem, or the stem and a vowel.
+		spelt = slices.Concat(spelt, lang.Transliterations(stem), lang.Transliterations(stem+"а"))
+	}
+	// A name that is declined keeps the whole of its plain form as its stem.
+	return append(terms.Analyze(strings.Join(spelt, " ")), spelt...)
+}

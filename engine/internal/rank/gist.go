@@ -10,10 +10,8 @@ const (
 	// and a longer one is on many subjects.
 	minPassage, maxPassage = 300, 4000
 
-	gistShare      = 0.6 // of a passage's similarity
-	feedbackHits   = 5   // best passages that the query is moved towards
-	feedbackShare  = 0.4 // how far
-	feedbackSpread = 5   // points of score at which a passage's weight falls by e
+	feedbackHits   = 5 // best passages that stand for the subject
+	feedbackSpread = 5 // points of score at which a passage's weight falls by e
 )
 
 func (c *candidate) isPassage() bool {
@@ -26,36 +24,36 @@ func (c *candidate) isPassage() bool {
 // the best passages together (Rocchio's feedback).
 func (k *ranker) weighGists(shortlist []*candidate) error {
 	passages := slices.DeleteFunc(slices.Clone(shortlist), func(c *candidate) bool { return !c.isPassage() })
-	if !k.tuning.gists || len(passages) < feedbackHits {
+	if len(passages) < feedbackHits {
 		return nil
 	}
 	passages = passages[:min(len(passages), 2*spare)]
 	gists := make([][]float32, len(passages))
-	feedback := make([]float32, len(k.req.Vector))
-	total := 0.0
+	subject := make([]float32, len(k.req.Vector))
 	for i, c := range passages {
 		var err error
-		if gists[i], err = k.gist(c); err != nil {
+		gists[i], err = k.gist(c)
+		if err != nil {
 			return err
 		}
 		if i < feedbackHits {
-			weight := math.Exp((c.score - passages[0].score) / feedbackSpread)
-			addScaled(feedback, gists[i], float32(weight))
-			total += weight
+			addScaled(subject, gists[i], float32(math.Exp((c.score-passages[0].score)/feedbackSpread)))
 		}
 	}
-	subject := slices.Clone(k.req.Vector)
-	addScaled(subject, feedback, float32(feedbackShare/total))
 	normalize(subject)
-	// The shifts add up to nothing, so passages stay level with other memories.
-	shifts := make([]float64, len(passages))
-	mean := 0.0
+
+	var meanGist, meanFeedback float64
+	scale := points / (1 - k.base)
 	for i, c := range passages {
-		shifts[i] = float64(dot(gists[i], subject)) - c.similarity
-		mean += shifts[i] / float64(len(passages))
+		c.signals[gist] = scale * float64(dot(gists[i], k.req.Vector)-c.Cosine)
+		c.signals[feedback] = scale * float64(dot(gists[i], subject))
+		meanGist += c.signals[gist] / float64(len(passages))
+		meanFeedback += c.signals[feedback] / float64(len(passages))
 	}
-	for i, c := range passages {
-		k.setMeaning(c, c.similarity+gistShare*(shifts[i]-mean))
+	// Each signal adds up to nothing, so passages stay level with other memories.
+	for _, c := range passages {
+		c.signals[gist] -= meanGist
+		c.signals[feedback] -= meanFeedback
 	}
 	return nil
 }

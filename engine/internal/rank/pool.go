@@ -12,13 +12,14 @@ import (
 type candidate struct {
 	store.Candidate
 	ref        store.Ref
+	inTitle    uint64     // the query's terms that its document's name holds
 	searched   bool       // an index found it, rather than a neighbour
 	similarity float64    // Cosine, or the same with the query centred
 	prev, next *candidate // in its conversation, where known
 	record     *record.Record
 	lead       string // the turn that it answers, for the reranker
 
-	signals      signals
+	signals      Values
 	own          float64 // how well it matches by itself
 	decay, score float64
 }
@@ -86,7 +87,7 @@ func (k *ranker) add(refs []store.Ref, searched bool) error {
 		c.ref = ref
 		c.searched = searched
 		c.similarity = float64(c.Cosine)
-		c.Matched = k.query.mergeForms(c.Matched)
+		c.Matched, c.inTitle = k.query.mergeForms(c.Matched)
 		k.byRef[ref] = c
 		k.pool = append(k.pool, c)
 		if c.isTurn() && k.req.Mode == Hybrid {
@@ -131,6 +132,11 @@ func (k *ranker) background() float64 {
 			all = append(all, c.similarity)
 		}
 	}
+	return backgroundOf(all)
+}
+
+// backgroundOf returns the background of some similarities, which it sorts.
+func backgroundOf(all []float64) float64 {
 	if len(all) == 0 {
 		return 0
 	}
@@ -161,39 +167,57 @@ func (k *ranker) ownSignals() {
 	for _, c := range k.pool {
 		s := &c.signals
 		if !math.IsNaN(c.similarity) {
-			k.setMeaning(c, c.similarity)
+			k.setMeaning(c)
 		}
-		s[words] = q.scale(float64(c.BM25))
-		s[length] = 1
-		switch {
-		case c.isTurn():
-			// BM25 marks long texts down, and it is the long turns that hold facts.
-			s[words] = q.scale(q.weight(c.Matched))
-			s[length] = min(1, math.Log1p(float64(c.Length)/8)/math.Log1p(fullTurn/8))
-		case c.isPassage():
-			// Holding more of the terms counts for more than repeating a few (BM25+).
-			s[words] = 0.6 * (s[words] + q.scale(q.weight(c.Matched)))
+		s[bm25] = q.scale(float64(c.BM25))
+		s[words] = q.scale(q.weight(c.Matched)) * c.density()
+		if asked := q.properNames &^ k.speakerTerms; asked != 0 {
+			s[names] = q.weight(c.Matched&asked) / q.weight(asked) * c.density()
 		}
+		s[cell] = one(c.Row && c.Matched != 0)
+		s[cellName] = one(c.Row) * s[names]
+		s[title] = q.share(c.inTitle) // at most; its text tells
 		s[identifier] = q.exactness(c.Matched)
 		s[speaker] = k.speakerSignal(c)
-		s[period] = k.periodSignal(c)
-		s[layer] = layerOf(c.Kind)
+		s[period] = k.timeWeight * q.timeliness(c)
+		s[soonAfter] = k.timeWeight * q.toldAfter(c)
+		if c.isTurn() {
+			s[short] = max(0, 1-math.Log1p(float64(c.Length)/8)/math.Log1p(fullTurn/8))
+			s[long] = 1 - c.density()
+			s[wordsTurn], s[bm25Turn], s[isTurn] = s[words], s[bm25], 1
+		} else if c.Kind == record.Chunk {
+			s[isChunk] = 1
+		} else {
+			s[wordsFact], s[bm25Fact], s[meaningFact] = s[words], s[bm25], s[standalone]
+		}
 		c.own = s[meaning]/2 + s[words]
 	}
 }
 
-func (k *ranker) setMeaning(c *candidate, similarity float64) {
-	excess := (similarity - k.base) / (1 - k.base)
-	c.signals[meaning] = 10 * softPlus(excess+headroom)
+// points is the size of a signal that reaches from the background to a cosine of 1.
+const points = 10
+
+func (k *ranker) setMeaning(c *candidate) {
+	excess := (c.similarity - k.base) / (1 - k.base)
+	c.signals[meaning] = points * softPlus(excess+headroom)
 	c.signals[standalone] = c.signals[meaning]
 	if k.talk {
 		// Turns get nothing here, so an unrelated memory beside them must get nothing either.
-		c.signals[standalone] = 10 * softPlus(excess+headroom/4) * one(!c.isTurn())
+		c.signals[standalone] = points * softPlus(excess+headroom/4) * one(!c.isTurn())
 	}
 }
 
-// fullTurn is the length in runes past which a turn gains no more.
+// fullTurn is the length in runes of a turn that says one thing in full.
 const fullTurn = 400
+
+// density is 1, or less for a turn so long that it holds many terms by chance. Unlike
+// BM25 it gives nothing to a turn for being short, since short turns hold few facts.
+func (c *candidate) density() float64 {
+	if !c.isTurn() || c.Length <= fullTurn {
+		return 1
+	}
+	return math.Sqrt(fullTurn / float64(c.Length))
+}
 
 // softPlus is max(0, x) with the corner rounded off, so that order is kept.
 func softPlus(x float64) float64 { return (x + math.Sqrt(x*x+0.002)) / 2 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/memstone/memstone/internal/lang"
 	"github.com/memstone/memstone/internal/lang/terms"
 	"github.com/memstone/memstone/internal/lang/when"
 	"github.com/memstone/memstone/internal/match"
@@ -18,62 +19,95 @@ import (
 // maxTerms is how many terms of a query count: the bits of Candidate.Matched.
 const maxTerms = 64
 
-// query is what the text of a request says.
+// query is what the text of a request says. A set of its terms is a uint64 with a bit
+// for each place in keywords.
 type query struct {
-	text        string
-	keywords    store.Keywords // in the text's order
-	total       float64        // the weight of all its terms, held by a record or not
-	identifiers uint64         // which terms are identifiers
-	codes       uint64         // and which of those are codes
-	formOf      []int          // for each of the last terms, the term that it is another form of
-	times       []when.Range
-	asksWhen    bool
+	text string
+	// keywords has the text's own terms in order, and after them a term for each of forms.
+	keywords store.Keywords
+	forms    []form
+	total    float64 // the weight of all its own terms, held by a record or not
+
+	identifiers uint64 // the terms that are identifiers
+	codes       uint64 // those of the identifiers that are codes
+	properNames uint64 // the terms that it writes as names
+	clock       uint64 // the words of a relative time, such as "tomorrow"
+
+	times    []when.Range
+	asksWhen bool
+
+	people   lang.People // whom it is about
+	asksYou  bool        // it is about what the assistant said
+	cyrillic bool
 }
 
 var whenQuestion = regexp.MustCompile(`(?i)^\PL*(when|how long|(in |on |since )?(what|which) (year|month|day|date)|` +
 	`когда|как давно|как долго|в каком (году|месяце)|в какой день|какого числа)(\PL|$)`)
 
-func parseQuery(r store.Reader, req *Request, t *tuning) (*query, error) {
+func parseQuery(r store.Reader, req *Request) (*query, error) {
 	q := &query{text: req.Text}
 	if req.Mode == Vector || req.Text == "" {
 		return q, nil
 	}
-	if req.Mode == Hybrid {
-		// "Recently" is said of any time at all.
-		q.times = slices.DeleteFunc(when.Find(req.Text, req.Now), func(r when.Range) bool { return r.Vague })
-		q.asksWhen = whenQuestion.MatchString(req.Text)
-	}
 	words := searchTerms(req.Text)
+	forms := titleForms(words)
+	if req.Mode == Hybrid {
+		q.readWording(req)
+		forms = slices.Concat(irregularForms(words), forms, transliteratedForms(req.Text, words))
+	}
 	all := slices.Clone(words)
-	if req.Mode == Hybrid && t.forms {
-		all, q.formOf = withForms(words)
+	for _, f := range forms {
+		all = append(all, f.term)
 	}
 	corpus, err := r.Corpus(all)
 	if err != nil {
 		return nil, err
 	}
 	if corpus.Docs == 0 {
-		return &query{text: req.Text}, nil
+		return q, nil
 	}
 	q.keywords.AvgLength = max(1, float32(corpus.Length)/float32(corpus.Docs))
-	for i, word := range q.formOf {
-		corpus.Freq[word] += corpus.Freq[len(words)+i]
+
+	freq := corpus.Freq[:len(words)]
+	for i, f := range forms {
+		formFreq := corpus.Freq[len(words)+i]
+		if formFreq == 0 || len(words)+len(q.forms) >= maxTerms {
+			continue
+		}
+		q.forms = append(q.forms, f)
+		// Every passage of a document has its title, which makes the word no commoner.
+		if !f.inTitle {
+			freq[f.word] += formFreq
+		}
 	}
 	clock := q.clockTerms()
-	for _, i := range rarest(corpus.Freq[:len(words)]) {
-		weight := match.IDF(corpus.Docs+unseenDocs, corpus.Freq[i])
-		if slices.Contains(clock, words[i]) {
-			weight *= clockWeight
-		}
-		q.addTerm(words[i], weight)
+	named := nameTerms(req.Text, q.times)
+	for _, i := range rarest(freq) {
+		weight := match.IDF(corpus.Docs+unseenDocs, freq[i])
+		q.addTerm(words[i], weight, slices.Contains(clock, words[i]), slices.Contains(named, words[i]))
 	}
-	for i, word := range q.formOf {
-		q.keywords.Terms = append(q.keywords.Terms, match.Term{Text: all[len(words)+i], Weight: q.keywords.Terms[word].Weight})
+	for _, f := range q.forms {
+		q.keywords.Terms = append(q.keywords.Terms, match.Term{Text: f.term, Weight: q.keywords.Terms[f.word].Weight})
 	}
 	return q, nil
 }
 
-func (q *query) addTerm(text string, weight float32) {
+// readWording notes the times and the people that the request speaks of.
+func (q *query) readWording(req *Request) {
+	// "Recently" is said of any time at all.
+	q.times = slices.DeleteFunc(when.Find(req.Text, req.Now), func(r when.Range) bool { return r.Vague })
+	q.asksWhen = whenQuestion.MatchString(req.Text)
+	start := head(req.Text, readBytes)
+	q.people = lang.Whom(start)
+	q.asksYou = lang.AsksWhatYouSaid(start)
+	q.cyrillic = lang.MostlyCyrillic(start)
+}
+
+// clockWeight marks down the words of a relative time. "Last week" in a memory
+// is some other week.
+const clockWeight = 0.3
+
+func (q *query) addTerm(text string, weight float32, isClock, isName bool) {
 	bit := uint64(1) << len(q.keywords.Terms)
 	if terms.IsIdentifier(text) {
 		q.identifiers |= bit
@@ -81,15 +115,19 @@ func (q *query) addTerm(text string, weight float32) {
 			q.codes |= bit
 		}
 	}
+	if isClock {
+		q.clock |= bit
+		weight *= clockWeight
+	}
+	if isName {
+		q.properNames |= bit
+	}
 	q.keywords.Terms = append(q.keywords.Terms, match.Term{Text: text, Weight: weight})
 	q.total += float64(weight)
 }
 
-// clockWeight marks down the words of a relative time. "Last week" in a memory
-// is some other week.
-const clockWeight = 0.3
-
-func (q *query) clockTerms() (all []string) {
+func (q *query) clockTerms() []string {
+	var all []string
 	for _, r := range q.times {
 		if r.Relative {
 			all = append(all, terms.Analyze(r.Words)...)
@@ -98,28 +136,48 @@ func (q *query) clockTerms() (all []string) {
 	return all
 }
 
-// withForms returns words and then, while there is room, their irregular forms,
-// with the word that each is a form of.
-func withForms(words []string) (all []string, formOf []int) {
-	all = slices.Clone(words)
-	for i, word := range words {
-		for _, form := range otherForms()[word] {
-			if len(all) < maxTerms && !slices.Contains(all, form) {
-				all = append(all, form)
-				formOf = append(formOf, i)
-			}
+// nameTerms returns the terms of the words that text capitalises inside a sentence,
+// other than those of its times.
+func nameTerms(text string, times []when.Range) []string {
+	var all []string
+	inside := false
+	for field := range strings.FieldsSeq(text) {
+		word := strings.TrimFunc(field, notLetter)
+		isTime := slices.ContainsFunc(times, func(r when.Range) bool { return strings.Contains(r.Words, word) })
+		if inside && lang.Capitalised(word) && !isTime {
+			all = append(all, terms.Analyze(word)...)
 		}
+		inside = strings.TrimRight(field, ".!?:") == field
 	}
-	return all, formOf
+	return all
 }
 
-// mergeForms counts a match of a word's other form as a match of the word.
-func (q *query) mergeForms(matched uint64) uint64 {
-	first := len(q.keywords.Terms) - len(q.formOf)
-	for forms := matched >> first; forms != 0; forms &= forms - 1 {
-		matched |= 1 << q.formOf[bits.TrailingZeros64(forms)]
+func notLetter(r rune) bool { return !unicode.IsLetter(r) }
+
+// mergeForms counts a match of a word's other form as a match of the word. It also
+// returns the words that were matched in a title.
+func (q *query) mergeForms(matched uint64) (words, inTitle uint64) {
+	first := len(q.keywords.Terms) - len(q.forms)
+	words = matched & (1<<first - 1)
+	for rest := matched >> first; rest != 0; rest &= rest - 1 {
+		f := q.forms[bits.TrailingZeros64(rest)]
+		words |= 1 << f.word
+		if f.inTitle {
+			inTitle |= 1 << f.word
+		}
 	}
-	return matched & (1<<first - 1)
+	return words, inTitle
+}
+
+// held returns the query's own terms that are among some.
+func (q *query) held(some []string) uint64 {
+	var set uint64
+	for i, term := range q.keywords.Terms[:len(q.keywords.Terms)-len(q.forms)] {
+		if slices.Contains(some, term.Text) {
+			set |= 1 << i
+		}
+	}
+	return set
 }
 
 // unseenDocs is added to the size of the corpus. Among a handful of memories
@@ -131,7 +189,7 @@ const unseenDocs = 10
 func searchTerms(text string) []string {
 	var content, function []string
 	seen := map[string]bool{}
-	for _, term := range terms.Analyze(text) {
+	for _, term := range append(terms.Analyze(text), terms.Parts(text)...) {
 		switch {
 		case seen[term]:
 		case terms.IsStop(term):
@@ -214,3 +272,6 @@ func (q *query) scale(weight float64) float64 {
 	}
 	return weight / math.Sqrt(q.total)
 }
+
+// count returns the size of a set of terms.
+func count(set uint64) int { return bits.OnesCount64(set) }

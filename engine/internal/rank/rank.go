@@ -1,7 +1,8 @@
 // Package rank decides which memories answer a query, and in what order.
 //
-// A candidate's score is a weighted sum of signals (weights.go), times its
-// decay. The steps are in ranker.run. Everything is read through store.Reader,
+// A candidate's score is made of weighted signals (signals.go), times its decay.
+// The program in fit/ writes the weights. The steps are in ranker.run.
+// Everything is read through store.Reader,
 // so every backend ranks alike.
 package rank
 
@@ -41,6 +42,8 @@ type Request struct {
 	Rerank bool
 	// Why names a memory whose fate Result.Why is to tell.
 	Why record.ID
+	// Weights replaces Fitted, for the program that fits them.
+	Weights *Values
 }
 
 // Parts are what a score was made of:
@@ -66,7 +69,10 @@ type Hit struct {
 	Parts  Parts
 	// Folded counts the equal table rows of other documents that it stands for.
 	Folded int
+	// Signals holds the measures that a hybrid score was made of, and may be nil.
+	Signals *Values
 
+	ref     store.Ref
 	isCopy  bool   // it repeats a better hit, numbers and all
 	matched uint64 // the query's terms that it holds
 	lead    string // the turn that it answers, for the reranker
@@ -77,9 +83,10 @@ type Result struct {
 	Hits []Hit
 	Why  string
 
-	query   *query
-	k       int
-	subject record.ID // the memory that Why is about, if it was ranked
+	background float64 // the raw cosine of a memory that is not relevant
+	query      *query
+	k          int
+	subject    record.ID // the memory that Why is about, if it was ranked
 }
 
 // DefaultDecay returns the curve of a kind when nothing else is set. The floors
@@ -101,9 +108,7 @@ const (
 )
 
 // Rank answers req from r. It calls no model.
-func Rank(r store.Reader, req Request) (*Result, error) { return rankWith(r, req, &defaults) }
-
-func rankWith(r store.Reader, req Request, t *tuning) (*Result, error) {
+func Rank(r store.Reader, req Request) (*Result, error) {
 	switch req.Mode {
 	case Keyword:
 		req.Vector = nil
@@ -116,7 +121,7 @@ func rankWith(r store.Reader, req Request, t *tuning) (*Result, error) {
 			return res, nil
 		}
 	}
-	q, err := parseQuery(r, &req, t)
+	q, err := parseQuery(r, &req)
 	if err != nil {
 		return nil, err
 	}
@@ -125,7 +130,7 @@ func rankWith(r store.Reader, req Request, t *tuning) (*Result, error) {
 		want = max(want, rerankDepth)
 	}
 	for depth := req.K + spare; ; depth *= 4 {
-		k := ranker{Reader: r, req: &req, query: q, tuning: t, depth: depth}
+		k := ranker{Reader: r, req: &req, query: q, weights: cmp.Or(req.Weights, &Fitted), depth: depth}
 		hits, err := k.run(want)
 		if err != nil {
 			return nil, err
@@ -151,10 +156,10 @@ func (k *ranker) needsDeeperSearch(hits []Hit) bool {
 // ranker is one pass over the store, at one depth.
 type ranker struct {
 	store.Reader
-	req    *Request
-	query  *query
-	tuning *tuning
-	depth  int // candidates taken from each index
+	req     *Request
+	query   *query
+	weights *Values
+	depth   int // candidates taken from each index
 
 	pool      []*candidate
 	byRef     map[store.Ref]*candidate
@@ -162,10 +167,10 @@ type ranker struct {
 	talk      bool // the pool holds messages
 	folded    int  // table rows folded away
 
-	base       float64            // the background similarity
-	named      map[string]float64 // every speaker, with how surely the query means them
-	nameTerms  uint64             // the terms that name one
-	timeWeight float64            // how much the query's time narrows the search
+	base         float64            // the background similarity
+	named        map[string]float64 // every speaker, with how surely the query means them
+	speakerTerms uint64             // the terms that name one
+	timeWeight   float64            // how much the query's time narrows the search
 }
 
 // run returns at least want hits if the pool has as many, best first.
@@ -179,7 +184,7 @@ func (k *ranker) run(want int) ([]Hit, error) {
 		return nil, err
 	}
 	ranked := k.order()
-	size := min(k.shortlistSize(ranked, want), len(ranked))
+	size := min(k.shortlistSize(want), len(ranked))
 	hits, err := k.finish(ranked[:size])
 	if err != nil {
 		return nil, err
@@ -193,15 +198,11 @@ func (k *ranker) run(want int) ([]Hit, error) {
 
 // shortlistSize says how many candidates have their text read, which is the costly
 // part. The list is longer where the text can change the order.
-func (k *ranker) shortlistSize(ranked []*candidate, want int) int {
-	size := want + spare/4
-	if k.talk || len(k.query.times) > 0 || k.query.asksWhen {
-		size = max(size, k.req.K+spare*3/4)
+func (k *ranker) shortlistSize(want int) int {
+	if k.req.Mode == Hybrid {
+		return max(want+spare/4, k.req.K+spare*3/4)
 	}
-	if len(ranked) > 0 && ranked[0].isPassage() {
-		size = max(size, k.req.K+spare/2)
-	}
-	return size
+	return want + spare/4
 }
 
 // finish reads the candidates' records and settles their order.
@@ -218,7 +219,7 @@ func (k *ranker) finish(shortlist []*candidate) ([]Hit, error) {
 	hits := make([]Hit, len(shortlist))
 	for i, c := range shortlist {
 		parts := k.parts(c)
-		hits[i] = Hit{Record: c.record, Score: parts.score(), Parts: parts, matched: c.Matched, lead: c.lead}
+		hits[i] = Hit{Record: c.record, Score: parts.score(), Parts: parts, Signals: &c.signals, ref: c.ref, matched: c.Matched, lead: c.lead}
 	}
 	sortHits(hits)
 	hits, k.folded = foldRows(hits)
@@ -235,6 +236,9 @@ func (k *ranker) hybridSignals() error {
 	if err := k.searchTimes(); err != nil {
 		return err
 	}
+	if err := k.searchUser(); err != nil {
+		return err
+	}
 	k.findSpeakers()
 	k.ownSignals()
 	if k.talk {
@@ -247,6 +251,7 @@ func (k *ranker) hybridSignals() error {
 		k.ownSignals()
 	}
 	k.contextSignals()
+	k.roleSignals()
 	return nil
 }
 
@@ -325,7 +330,7 @@ func nearest(r store.Reader, req *Request) (*Result, error) {
 			return nil, nil
 		}
 		cosine := float64(found[i].Score)
-		hits[i] = Hit{Record: rec, Score: cosine, Parts: Parts{Cosine: cosine, Vector: cosine, Decay: 1, Repeat: 1}}
+		hits[i] = Hit{Record: rec, Score: cosine, Parts: Parts{Cosine: cosine, Vector: cosine, Decay: 1, Repeat: 1}, ref: refs[i]}
 	}
 	return &Result{Hits: hits}, nil
 }

@@ -53,7 +53,7 @@ func (s *shelf) ask(text string, changes ...func(*Request)) *Result {
 	for _, change := range changes {
 		change(&req)
 	}
-	res := s.rank(req, &defaults)
+	res := s.rank(req)
 	for i, h := range res.Hits {
 		if math.Abs(h.Score-h.Parts.score()) > 1e-9 || math.IsNaN(h.Score) || i > 0 && h.Score > res.Hits[i-1].Score {
 			s.Fatalf("%q: hit %d is out of order or not the sum of its parts: %+v", text, i, h)
@@ -381,7 +381,7 @@ func BenchmarkRank(b *testing.B) {
 			var times []time.Duration
 			for i := 0; b.Loop(); i++ {
 				start := time.Now()
-				s.rank(requests[i%len(requests)], &defaults)
+				s.rank(requests[i%len(requests)])
 				times = append(times, time.Since(start))
 			}
 			slices.Sort(times)

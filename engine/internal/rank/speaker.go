@@ -24,7 +24,7 @@ func (k *ranker) findSpeakers() {
 			k.named[name] = 0
 			continue
 		}
-		k.nameTerms |= 1 << i
+		k.speakerTerms |= 1 << i
 		k.named[name] = 0.5
 		if i == first {
 			k.named[name] = 1
@@ -64,7 +64,7 @@ func (q *query) capitalises(term string) bool {
 // speakerSignal is a boost and never a filter. A memory with no speaker earns it
 // by holding the name.
 func (k *ranker) speakerSignal(c *candidate) float64 {
-	if c.Speaker == "" && c.Matched&k.nameTerms != 0 {
+	if c.Speaker == "" && c.Matched&k.speakerTerms != 0 {
 		return 1
 	}
 	return k.named[c.Speaker]

@@ -10,7 +10,7 @@ import (
 
 // result cuts hits to size and answers the request's Why.
 func (k *ranker) result(hits []Hit, size int) (*Result, error) {
-	res := &Result{Hits: hits[:min(size, len(hits))], query: k.query, k: k.req.K}
+	res := &Result{Hits: hits[:min(size, len(hits))], background: k.rawBackground(), query: k.query, k: k.req.K}
 	id := k.req.Why
 	if id.IsZero() {
 		return res, nil

@@ -1,41 +1,74 @@
 package rank
 
 import (
+	"slices"
 	"strings"
-	"time"
 	"unicode"
 	"unicode/utf8"
 
 	"github.com/memstone/memstone/internal/lang"
-	"github.com/memstone/memstone/internal/lang/when"
+	"github.com/memstone/memstone/internal/lang/terms"
+	"github.com/memstone/memstone/internal/record"
 )
 
-// readBytes is how much of a text is read for its wording.
-const readBytes = 2048
+const (
+	readBytes   = 2048 // of a text, for its wording
+	scriptBytes = 256  // of a text, for its alphabet
+)
 
 // wordingSignals sets the signals that need a candidate's text.
-func (k *ranker) wordingSignals(best []*candidate) {
+func (k *ranker) wordingSignals(shortlist []*candidate) {
 	q := k.query
-	for _, c := range best {
+	for _, c := range shortlist {
 		s := &c.signals
 		text := head(c.record.Text, readBytes)
-		if len(q.times) > 0 || q.asksWhen {
-			// "Yesterday" in a message is the day before the message.
-			mentioned := when.Find(text, time.UnixMicro(c.At).In(k.req.Now.Location()))
-			s[period] = max(s[period], k.timeWeight*q.overlap(mentioned))
-			s[dated] = one(q.asksWhen && len(mentioned) > 0)
+		k.mentionSignals(c, text)
+		if k.req.Vector != nil && q.text != "" {
+			s[otherScript] = one(lang.MostlyCyrillic(head(text, scriptBytes)) != q.cyrillic)
+			s[otherMeaning] = s[otherScript] * s[meaning]
 		}
-		if c.isTurn() {
-			var question *candidate
-			s[reply], question = replyTo(c, asks)
-			if question != nil {
-				c.lead = question.record.Searchable()
-			}
-			s[personal] = one(lang.FirstPerson(text))
-			s[names] = one(k.hasNames(text))
-			s[statement] = one(!strings.HasSuffix(strings.TrimSpace(c.record.Text), "?"))
+		if c.inTitle != 0 {
+			s[title] = q.titleMatch(c.record)
+		}
+		if first, _, ok := strings.Cut(c.record.Searchable(), "\n"); ok && c.Kind == record.Chunk && len(first) < 300 {
+			s[heading] = q.scale(q.weight(q.held(terms.Analyze(first))))
+		}
+		switch c.Kind {
+		case record.Fact:
+			s[otherPerson] = one(q.aboutAnother(text))
+		case record.Message:
+			k.turnWording(c, text)
 		}
 	}
+}
+
+func (k *ranker) turnWording(c *candidate, text string) {
+	s := &c.signals
+	var asked *candidate
+	s[reply], asked = replyTo(c, asks)
+	if asked != nil {
+		c.lead = asked.record.Searchable()
+	}
+	s[impersonal] = one(!lang.FirstPerson(text))
+	s[nameless] = one(!k.hasNames(text))
+	s[question] = one(strings.HasSuffix(strings.TrimSpace(c.record.Text), "?"))
+}
+
+// titleMatch says, from 0 to 1, how nearly the query is one of the names of a record's
+// document. A document is best met at its start, so later passages get half.
+func (q *query) titleMatch(r *record.Record) float64 {
+	best := 0.0
+	for _, name := range r.Titles() {
+		words := searchTerms(name)
+		held := q.held(words)
+		if held != 0 {
+			best = max(best, q.share(held)*float64(count(held))/float64(len(words)))
+		}
+	}
+	if r.Place.Index > 1 {
+		return best / 2
+	}
+	return best
 }
 
 func one(yes bool) float64 {
@@ -50,7 +83,7 @@ func head(text string, n int) string {
 	if len(text) <= n {
 		return text
 	}
-	for !utf8.RuneStart(text[n]) {
+	for n > 0 && !utf8.RuneStart(text[n]) {
 		n--
 	}
 	return text[:n]
@@ -60,7 +93,7 @@ func head(text string, n int) string {
 // be loaded would lend little anyway.
 func asks(c *candidate) bool { return c.record != nil && strings.ContainsAny(c.record.Text, "?？") }
 
-func notLetter(r rune) bool { return !unicode.IsLetter(r) }
+var _ = slices.Contains[[]int]
 
 // hasNames reports whether text has a capitalised word inside a sentence, other
 // than a form of address.
