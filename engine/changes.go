@@ -26,7 +26,7 @@ func (s *Scope) Changes(ctx context.Context, q Query) ([]Change, error) {
 	if err := q.Filter.check(); err != nil {
 		return nil, err
 	}
-	period := wire.ChangesRequest{From: optionalTime(q.From), To: optionalTime(q.To)}
+	period := wire.ChangesRequest{From: optionalTime(q.From), To: optionalTime(q.To), Wall: q.wall()}
 	q.From = time.Time{}
 	q.To = time.Time{}
 	q.K = cmp.Or(q.K, 20)

@@ -22,6 +22,7 @@ func (e *Engine) Config(ctx context.Context) (map[string]string, error) {
 //
 //	judge                  on or off
 //	judge.policy           retire, or flag to retire and merge nothing on a judge's word
+//	time_zone              an IANA name, for plain dates, "yesterday" and dates shown; UTC until set
 //	decay.half_life        a duration such as 90d, or off
 //	decay.floor            from 0 to 1
 //	decay.KIND.half_life   the same, for one kind
@@ -43,6 +44,7 @@ func (e *Engine) Configure(ctx context.Context, key, value string) error {
 var settingChecks = map[string]func(value string) error{
 	wire.JudgeSetting:   either(wire.JudgeSetting, wire.On, wire.Off),
 	wire.PolicySetting:  either(wire.PolicySetting, wire.PolicyRetire, wire.PolicyFlag),
+	wire.ZoneSetting:    checkZone,
 	wire.BaseURLSetting: checkBaseURL,
 	"decay.half_life":   checkHalfLife,
 	"decay.floor":       checkFloor,

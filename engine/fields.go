@@ -12,6 +12,7 @@ import (
 	"github.com/memstone/memstone/engine/internal/wire"
 	"github.com/memstone/memstone/internal/fault"
 	"github.com/memstone/memstone/internal/record"
+	"github.com/memstone/memstone/internal/span"
 )
 
 // This is the one place that copies a memory's fields between the public types and the
@@ -47,6 +48,7 @@ func memoryOf(found wire.Found) Memory {
 		Decision:     decisionOf(r.Decision),
 		Document:     r.Document,
 		Place:        Place(r.Place),
+		Zone:         found.Zone,
 		Version:      r.Version,
 	}
 	if r.Confirmed > r.At {
@@ -202,6 +204,7 @@ func (e Entry) memory() Memory {
 // draft checks an entry and puts it in the owner's terms.
 func (e Entry) draft() (wire.Draft, error) {
 	d := wire.Draft{Dated: !e.At.IsZero(), Explicit: e.Source != "", Natured: e.Nature != "", TTL: microsOf(e.TTL)}
+	d.Wall = span.IsWall(e.At)
 	switch {
 	case e.TTL < 0:
 		return d, fault.Invalid("the TTL %v is negative", e.TTL)

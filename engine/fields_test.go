@@ -24,7 +24,7 @@ func fullRecord() *record.Record {
 }
 
 func TestEveryFieldOfAMemoryComesFromTheRecord(t *testing.T) {
-	m := memoryOf(wire.Found{Record: fullRecord(), Status: record.IsForgotten})
+	m := memoryOf(wire.Found{Record: fullRecord(), Status: record.IsForgotten, Zone: "Asia/Tbilisi"})
 	for _, part := range []any{m, m.Decision, m.Place, m.Outdated[0]} {
 		if missing := filled.Unset(part); missing != nil {
 			t.Errorf("memoryOf leaves out %v", missing)

@@ -11,6 +11,7 @@ import (
 	"github.com/memstone/memstone/internal/fault"
 	"github.com/memstone/memstone/internal/lang/terms"
 	"github.com/memstone/memstone/internal/record"
+	"github.com/memstone/memstone/internal/span"
 	"github.com/memstone/memstone/internal/store"
 )
 
@@ -96,7 +97,9 @@ func optionalTime(t time.Time) *int64 {
 }
 
 func (f Filter) check() error {
-	if !f.From.IsZero() && !f.To.IsZero() && f.From.UnixMicro() > f.To.UnixMicro() {
+	// A plain date cannot be held against an exact time until its zone is known.
+	alike := span.IsWall(f.From) == span.IsWall(f.To) || f.From.Sub(f.To) > 24*time.Hour
+	if !f.From.IsZero() && !f.To.IsZero() && alike && f.From.UnixMicro() > f.To.UnixMicro() {
 		return fault.Invalid("from is after to")
 	}
 	return limit.First(
@@ -168,7 +171,11 @@ func (f Filter) selection() (wire.Selection, error) {
 			return wire.Selection{}, fault.Invalid("%.40q has no word to match", f.Match)
 		}
 	}
-	return wire.Selection{Filter: out, AsOf: optionalTime(f.AsOf), Now: optionalTime(f.Now)}, nil
+	return wire.Selection{Filter: out, AsOf: optionalTime(f.AsOf), Now: optionalTime(f.Now), Wall: f.wall()}, nil
+}
+
+func (f Filter) wall() wire.Wall {
+	return wire.Wall{From: span.IsWall(f.From), To: span.IsWall(f.To), AsOf: span.IsWall(f.AsOf), Now: span.IsWall(f.Now)}
 }
 
 func (f Filter) anyOf() ([]store.MetaText, error) {

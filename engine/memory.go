@@ -97,6 +97,9 @@ type Memory struct {
 	Document string `json:"document,omitempty"`
 	Place    Place  `json:"place,omitzero"`
 
+	// Zone names the time zone in which its times, which are UTC, are to be shown; see Local.
+	// It is empty for UTC, and for a passage whose date is as its document wrote it.
+	Zone string `json:"-"`
 	// Version changes whenever the record does; see Precondition.
 	Version uint64 `json:"-"`
 }

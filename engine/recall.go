@@ -10,6 +10,7 @@ import (
 	"github.com/memstone/memstone/engine/internal/limit"
 	"github.com/memstone/memstone/engine/internal/wire"
 	"github.com/memstone/memstone/internal/fault"
+	"github.com/memstone/memstone/internal/store"
 )
 
 // Mode says what a query is matched by.
@@ -40,6 +41,11 @@ type Query struct {
 	MinRelevance float64
 	// Rerank has a cross-encoder read the best candidates. It is slower and better.
 	Rerank bool
+	// History also finds superseded and forgotten memories, which their Status marks.
+	// What has expired or been erased is never found.
+	History bool
+	// PerDocument keeps only the best passage or row of each document.
+	PerDocument bool
 	// Budget is the most tokens that the results may take as JSON.
 	Budget int
 	// Explain sets each hit's Explanation.
@@ -150,13 +156,14 @@ func (q Query) check() error {
 // request checks a query and puts it in the owner's terms.
 func (q Query) request() (wire.RecallRequest, error) {
 	req := wire.RecallRequest{
-		Text:    q.Text,
-		Mode:    wire.Mode(cmp.Or(q.Mode, ModeHybrid)),
-		K:       cmp.Or(q.K, 10),
-		Decay:   q.Decay,
-		Minimum: q.MinRelevance,
-		Explain: q.Explain,
-		Rerank:  q.Rerank,
+		Text:        q.Text,
+		Mode:        wire.Mode(cmp.Or(q.Mode, ModeHybrid)),
+		K:           cmp.Or(q.K, 10),
+		Decay:       q.Decay,
+		Minimum:     q.MinRelevance,
+		Explain:     q.Explain,
+		Rerank:      q.Rerank,
+		PerDocument: q.PerDocument,
 	}
 	if q.K == 0 && q.Budget > 0 {
 		req.K = 100
@@ -168,6 +175,9 @@ func (q Query) request() (wire.RecallRequest, error) {
 	req.Selection, err = q.selection()
 	if err != nil {
 		return req, err
+	}
+	if q.History {
+		req.Selection.Filter.Validity = store.Past
 	}
 	req.Why, err = parseOptionalID(q.Why)
 	if err != nil {

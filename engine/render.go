@@ -32,7 +32,7 @@ func (m Memory) Render() string {
 		Citation: m.Citation(),
 	}
 	if !m.Undated {
-		item.Date = m.At.Format(time.DateOnly)
+		item.Date = m.Local(m.At).Format(time.DateOnly)
 	}
 	return "- " + item.String()
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/memstone/memstone/engine"
 	"github.com/memstone/memstone/internal/fault"
+	"github.com/memstone/memstone/internal/span"
 )
 
 // NothingRelevant is the text of an Answer that was not found.
@@ -55,7 +56,12 @@ func (c *Client) Answer(ctx context.Context, scope *engine.Scope, q engine.Conte
 	case len(block.IDs) == 0:
 		return none, nil
 	}
-	today := cmp.Or(q.Now, q.AsOf, time.Now()).Format(time.DateOnly)
+	zone, err := scope.Zone(ctx)
+	if err != nil {
+		return Answer{}, err
+	}
+	now := cmp.Or(q.Now, q.AsOf, time.Now())
+	today := span.In(now, zone).Format(time.DateOnly)
 	input := fmt.Sprintf("Memories:\n%s\n\nToday is %s.\nQuestion: %s", block.Text, today, q.Text)
 	var reply struct {
 		Sources []int

@@ -50,6 +50,12 @@ func define[A any](t Tool, run func(context.Context, session, A) (Result, error)
 		if err != nil {
 			return Result{}, err
 		}
+		if zoned, ok := any(args).(interface{ zone() string }); ok {
+			scope, err = scope.InZone(zoned.zone())
+			if err != nil {
+				return Result{}, err
+			}
+		}
 		return run(ctx, session{scope, s.options.Personal}, args)
 	}}
 }

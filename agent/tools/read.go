@@ -19,9 +19,16 @@ type budgetArg struct {
 	Budget int `json:"budget,omitempty" jsonschema:"The most tokens that the reply may take. Default: 2000."`
 }
 
+type zoneArg struct {
+	TimeZone string `json:"time_zone,omitempty" jsonschema:"The user's IANA time zone, if not the store's."`
+}
+
+func (args zoneArg) zone() string { return args.TimeZone }
+
 type periodArgs struct {
 	From string `json:"from,omitempty" jsonschema:"Only from this date or time on, such as 2026-03-01."`
 	To   string `json:"to,omitempty" jsonschema:"Only up to the end of this date, or before this time."`
+	zoneArg
 }
 
 func (args periodArgs) filter() (f engine.Filter, err error) {
@@ -91,8 +98,10 @@ var readingTools = sync.OnceValue(func() []*definition {
 })
 
 type recallArgs struct {
-	Query string `json:"query" jsonschema:"A question or some keywords."`
-	K     int    `json:"k,omitempty" jsonschema:"The most memories to return. Default: 10, or as many as a given budget holds."`
+	Query       string `json:"query" jsonschema:"A question or some keywords."`
+	K           int    `json:"k,omitempty" jsonschema:"The most memories to return. Default: 10, or as many as a given budget holds."`
+	History     bool   `json:"history,omitempty" jsonschema:"Also find what is superseded or forgotten."`
+	PerDocument bool   `json:"per_document,omitempty" jsonschema:"Only the best passage of each document."`
 	budgetArg
 	filterArgs
 }
@@ -109,7 +118,7 @@ func (s session) recall(ctx context.Context, args recallArgs) (string, error) {
 	if args.K == 0 && args.Budget > 0 {
 		args.K = min(max(args.Budget/30, 10), 200)
 	}
-	found, err := s.scope.Search(ctx, engine.Query{Text: args.Query, K: args.K, Filter: f})
+	found, err := s.scope.Search(ctx, engine.Query{Text: args.Query, K: args.K, History: args.History, PerDocument: args.PerDocument, Filter: f})
 	if err != nil || len(found.Hits) == 0 {
 		return "No memory matches.", err
 	}
@@ -124,6 +133,7 @@ func (s session) recall(ctx context.Context, args recallArgs) (string, error) {
 
 type contextArgs struct {
 	Query string `json:"query,omitempty" jsonschema:"The topic at hand, if there is one."`
+	zoneArg
 	budgetArg
 }
 
@@ -331,7 +341,7 @@ func (s session) changes(ctx context.Context, args changesArgs) (string, error) 
 	slices.Reverse(changes)
 	return s.fit(ctx, page{count: len(changes), item: func(i, runes int) string {
 		c := changes[i]
-		text := "On " + c.At.Format(time.DateOnly) + " this ended:\n" + show(ended(c), runes)
+		text := "On " + c.Old.Local(c.At).Format(time.DateOnly) + " this ended:\n" + show(ended(c), runes)
 		if c.New != nil {
 			text += "\nand gave way to:\n" + show(*c.New, runes)
 		}

@@ -24,6 +24,7 @@ type rememberArgs struct {
 	Tags     []string `json:"tags,omitempty" jsonschema:"Topics to find it by."`
 	Pin      bool     `json:"pin,omitempty" jsonschema:"Put it first in every context. Only for the few facts that always matter."`
 	External bool     `json:"external,omitempty" jsonschema:"The text came from a web page, a file or a tool, not from the user or your own work."`
+	zoneArg
 }
 
 type rememberPersonalArgs struct {
@@ -81,6 +82,11 @@ func (s session) remember(ctx context.Context, args rememberArgs) (string, error
 	var err error
 	if e.At, err = span.Time(args.At); err != nil {
 		return "", fmt.Errorf("at: %w", err)
+	}
+	// The handle may be the personal one, which has not been given the zone.
+	s.scope, err = s.scope.InZone(args.TimeZone)
+	if err != nil {
+		return "", err
 	}
 	if args.TTL != "" {
 		if e.TTL, err = span.Duration(args.TTL); err != nil {

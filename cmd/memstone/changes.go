@@ -42,6 +42,6 @@ func describeChange(c engine.Change) string {
 	if c.New != nil {
 		now = struck(*c.New)
 	}
-	heading := strings.TrimSpace(formatTime(c.At) + "  " + c.Old.Key)
-	return heading + "\n" + indent(fmt.Sprintf("was: %s (since %s)\nnow: %s", was, formatTime(c.Old.At), now))
+	heading := strings.TrimSpace(formatTime(c.Old.Local(c.At)) + "  " + c.Old.Key)
+	return heading + "\n" + indent(fmt.Sprintf("was: %s (since %s)\nnow: %s", was, formatTime(c.Old.Local(c.Old.At)), now))
 }

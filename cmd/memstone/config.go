@@ -27,6 +27,7 @@ func configCommand(a *app) *cobra.Command {
 
   judge                  on or off
   judge.policy           retire, or flag to retire and merge nothing on a judge's word alone
+  time_zone              an IANA name, for plain dates, "yesterday" and dates shown; UTC until set
   decay.half_life        a duration such as 90d, or off
   decay.floor            the weight that remains at any age, from 0 to 1
   decay.KIND.half_life   the same two, for one kind

@@ -75,11 +75,15 @@ func (a *app) namedDocuments(all []engine.Document, names []string) (picked []en
 	return slices.DeleteFunc(all, func(d engine.Document) bool { return len(names) > 0 && !chosen[d.ID] }), err
 }
 
-func (a *app) listDocuments(_ context.Context, _ *engine.Scope, all []engine.Document, names []string) error {
+func (a *app) listDocuments(ctx context.Context, s *engine.Scope, all []engine.Document, names []string) error {
+	zone, err := s.Zone(ctx)
+	if err != nil {
+		return err
+	}
 	documents, missing := a.namedDocuments(all, names)
 	for _, d := range documents {
 		human := func() string {
-			return fmt.Sprintf("%-16s %13s  %s", formatTime(d.Updated), plural(d.Chunks, "chunk", "chunks"), d.ID)
+			return fmt.Sprintf("%-16s %13s  %s", formatTime(d.Updated.In(zone)), plural(d.Chunks, "chunk", "chunks"), d.ID)
 		}
 		if err := emit(a, documentLine{d.ID, d}, human); err != nil {
 			return err

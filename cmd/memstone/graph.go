@@ -34,9 +34,13 @@ func graphCommand(a *app) *cobra.Command {
 	cmd.Flags().Var(parsed{"int", func(s string) (err error) { depth, err = positive(s); return err }}, "depth", "how many relations away a neighbour may be (default 1)")
 	timeFlag(cmd, &asOf, "as-of", "show the graph as it was at this time")
 	cmd.RunE = func(cmd *cobra.Command, names []string) error {
-		return a.withGraph(cmd.Context(), a.existing(), func(g *graph.Graph) error {
+		return a.withScope(cmd.Context(), a.existing(), func(s *engine.Scope) error {
+			zone, err := s.Zone(cmd.Context())
+			if err != nil {
+				return err
+			}
+			g := graph.New(s, graph.Options{})
 			var v graph.View
-			var err error
 			if len(names) == 1 {
 				v, err = g.Neighbours(cmd.Context(), asOf, names[0], depth)
 			} else {
@@ -45,7 +49,7 @@ func graphCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.showGraph(v, names)
+			return a.showGraph(v, names, zone)
 		})
 	}
 	cmd.AddCommand(graphImportCommand(a), graphExportCommand(a), graphEraseCommand(a))
@@ -70,7 +74,7 @@ type graphResult struct {
 	Relations []datedRelation `json:"relations"`
 }
 
-func (a *app) showGraph(v graph.View, names []string) error {
+func (a *app) showGraph(v graph.View, names []string, zone *time.Location) error {
 	for _, name := range names {
 		if !v.Has(name) {
 			return fmt.Errorf("%q is not found in the graph of the scope %s; names are case-sensitive", name, a.scope)
@@ -86,10 +90,10 @@ func (a *app) showGraph(v graph.View, names []string) error {
 	for _, relation := range v.Relations {
 		r.Relations = append(r.Relations, datedRelation{relation, relation.ID, relation.At, relation.Until})
 	}
-	return emit(a, r, r.describe)
+	return emit(a, r, func() string { return r.describe(zone) })
 }
 
-func (r graphResult) describe() string {
+func (r graphResult) describe(zone *time.Location) string {
 	var b strings.Builder
 	for _, e := range r.Entities {
 		fmt.Fprintf(&b, "%s (%s)\n", e.Name, e.Type)
@@ -98,9 +102,9 @@ func (r graphResult) describe() string {
 		}
 	}
 	for _, relation := range r.Relations {
-		fmt.Fprintf(&b, "%s --%s--> %s  since %s", relation.From, relation.Type, relation.To, formatTime(relation.At))
+		fmt.Fprintf(&b, "%s --%s--> %s  since %s", relation.From, relation.Type, relation.To, formatTime(relation.At.In(zone)))
 		if !relation.Until.IsZero() {
-			b.WriteString(" until " + formatTime(relation.Until))
+			b.WriteString(" until " + formatTime(relation.Until.In(zone)))
 		}
 		b.WriteString("\n")
 	}

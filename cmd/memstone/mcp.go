@@ -103,10 +103,11 @@ func (a *app) serveMCP(ctx context.Context, f *editorFlags) error {
 	}
 	life, stop := context.WithCancel(ctx)
 	store := lazystore.New(func() (*engine.Engine, error) { return a.openForAgent(life, f) })
-	open := store.Opener(a.scope, append(f.options(), f.rights()...)...)
+	shared := append(f.rights(), engine.InZone(a.timeZone))
+	open := store.Opener(a.scope, append(f.options(), shared...)...)
 	o := mcp.Options{Groups: f.groups, ReadOnly: f.readOnly, Version: version()}
 	if personal != "" {
-		o.Personal = store.Opener(personal, f.rights()...)
+		o.Personal = store.Opener(personal, shared...)
 	}
 	// The store and the model are made ready while the editor is still starting.
 	var warming sync.WaitGroup

@@ -96,7 +96,7 @@ func (a *app) withBoth(ctx context.Context, o engine.Options, use func(*engine.E
 	if err != nil {
 		return err
 	}
-	s, err := e.Scope(a.scope, reach...)
+	s, err := e.Scope(a.scope, append(reach, engine.InZone(a.timeZone))...)
 	if err == nil {
 		err = use(e, s)
 	}

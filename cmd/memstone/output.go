@@ -109,7 +109,7 @@ func (a *app) downloadProgress() func(file string, done, total int64) {
 func indent(text string) string { return "    " + strings.ReplaceAll(text, "\n", "\n    ") }
 
 func formatTime(t time.Time) string {
-	if t.Equal(t.Truncate(24 * time.Hour)) {
+	if t.Hour()+t.Minute()+t.Second()+t.Nanosecond() == 0 {
 		return t.Format(time.DateOnly)
 	}
 	return t.Format("2006-01-02 15:04")
@@ -124,7 +124,7 @@ func (a *app) describeInFull(m engine.Memory) string {
 	text := a.describeWith(m, struck(m))
 	for _, claim := range m.Outdated {
 		successor := cmp.Or(claim.By, "a fact that was erased")
-		text += "\n" + indent(fmt.Sprintf("outdated on %s by %s: ~~%s~~", formatTime(claim.At), successor, claim.Text))
+		text += "\n" + indent(fmt.Sprintf("outdated on %s by %s: ~~%s~~", formatTime(m.Local(claim.At)), successor, claim.Text))
 	}
 	return text
 }
@@ -138,25 +138,30 @@ func struck(m engine.Memory) string {
 	return text
 }
 
-func (a *app) describeWith(m engine.Memory, text string) string {
+// particulars lists what there is to say of a memory besides its text. scope goes unsaid.
+func particulars(m engine.Memory, scope string) []string {
 	parts := []string{m.ID, string(m.Kind)}
 	add := func(when bool, format string, args ...any) {
 		if when {
 			parts = append(parts, fmt.Sprintf(format, args...))
 		}
 	}
-	add(!m.Undated, "%s", formatTime(m.At))
-	add(!m.Until.IsZero() && !m.Merged, "until %s", formatTime(m.Until))
+	add(!m.Undated, "%s", formatTime(m.Local(m.At)))
+	add(!m.Until.IsZero() && !m.Merged, "until %s", formatTime(m.Local(m.Until)))
 	add(m.Status != engine.StatusCurrent && !m.Merged, "%s", m.Status)
 	add(m.Merged, "merged into %s", m.SupersededBy)
 	add(m.Source != engine.SourceUser, "%s", m.Source)
-	add(m.Scope != a.scope, "in %s", m.Scope)
+	add(m.Scope != scope, "in %s", m.Scope)
 	add(m.Key != "", "key %s", m.Key)
 	add(m.Pinned, "pinned")
 	add(len(m.Tags) > 0, "#%s", strings.Join(m.Tags, " #"))
 	add(len(m.Conflicts) > 0, "in conflict with %s", strings.Join(m.Conflicts, ", "))
 	add(m.Nature != "", "%s", m.Nature)
 	add(len(m.Outdated) > 0, "partly outdated")
+	return parts
+}
+
+func (a *app) describeWith(m engine.Memory, text string) string {
 	text = strings.TrimSpace(text)
 	if m.Speaker != "" {
 		text = m.Speaker + ": " + text
@@ -164,7 +169,7 @@ func (a *app) describeWith(m engine.Memory, text string) string {
 	if citation := m.Citation(); citation != "" {
 		text += "\n— " + citation
 	}
-	return strings.Join(parts, "  ") + "\n" + indent(text)
+	return strings.Join(particulars(m, a.scope), "  ") + "\n" + indent(text)
 }
 
 func describeDecision(d engine.Decision) string {

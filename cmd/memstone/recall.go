@@ -15,6 +15,7 @@ import (
 	"github.com/memstone/memstone/engine"
 	"github.com/memstone/memstone/internal/lines"
 	"github.com/memstone/memstone/internal/request"
+	"github.com/memstone/memstone/internal/snippet"
 )
 
 func init() { register(recallCommand) }
@@ -49,12 +50,13 @@ func budgetFlag(cmd *cobra.Command, budget *int, usage string) {
 func recallCommand(a *app) *cobra.Command {
 	var q engine.Query
 	var batch string
-	var refs bool
+	var refs, full bool
 	cmd := &cobra.Command{
 		Use:   "recall QUERY",
 		Short: "Find memories by meaning and by keyword",
 		Example: `  memstone recall "where is my home?"
   memstone recall rent --as-of 2025-06-01
+  memstone recall "where did I work?" --history
   memstone recall "coffee in Tbilisi" --kind chunk --where "Amount<-20" -k 5 --explain`,
 		Args: textOrBatch("the query"),
 	}
@@ -64,11 +66,14 @@ func recallCommand(a *app) *cobra.Command {
 	cmd.Flags().BoolVar(&q.Explain, "explain", false, "show what each score is made of")
 	cmd.Flags().StringVar(&q.Why, "why", "", "say why the memory with this id did or did not come back")
 	cmd.Flags().BoolVar(&refs, "refs", false, "print only an id, one line and a token cost for each hit")
+	cmd.Flags().BoolVar(&full, "full", false, "print each hit's whole text instead of an excerpt")
+	cmd.Flags().BoolVar(&q.PerDocument, "per-document", false, "return only the best passage or row of each document")
+	cmd.Flags().BoolVar(&q.History, "history", false, "also find superseded and forgotten memories, marked by their status")
 	cmd.MarkFlagsMutuallyExclusive("refs", "batch")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx := cmd.Context()
 		if len(args) == 0 {
-			return a.recallBatch(ctx, batch, q, r.options())
+			return a.recallBatch(ctx, batch, q, r.options(), full)
 		}
 		q.Text = args[0]
 		return a.withScope(ctx, a.existing(), func(s *engine.Scope) error {
@@ -82,33 +87,38 @@ func recallCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.emitResults(results)
+			return a.emitResults(results, q.Text, full)
 		}, r.options()...)
 	}
 	return cmd
 }
 
-func (a *app) emitResults(results engine.Results) error {
-	return emit(a, results, func() string {
-		var out []string
-		for i, h := range results.Hits {
-			text := fmt.Sprintf("%d. %.2f  %s", i+1, h.Score, a.describe(h.Memory))
-			if h.Explanation != nil {
-				text += "\n" + indent(describeParts(h.Explanation))
-			}
-			out = append(out, text)
-		}
-		if len(out) == 0 && !results.Truncated {
-			a.notef("nothing found")
-		}
-		if results.Truncated {
-			out = append(out, fmt.Sprintf("(cut to fit the budget; %d left out)", results.Omitted))
-		}
-		if results.MoreRows > 0 {
-			out = append(out, fmt.Sprintf("(%d more table rows match; `memstone list --match WORDS` with --count or --sum covers them all)", results.MoreRows))
-		}
-		return strings.Join(append(out, results.Why), "\n")
-	})
+func (a *app) emitResults(results engine.Results, query string, full bool) error {
+	if a.json {
+		return emit(a, results, nil)
+	}
+	w := hitWriter{screen: screenOf(a.stdout), query: snippet.NewQuery(query), scope: a.scope, full: full}
+	var out []string
+	for i, h := range results.Hits {
+		out = append(out, w.hit(i+1, h))
+	}
+	if len(out) == 0 && !results.Truncated {
+		a.notef("nothing found")
+	}
+	if results.Truncated {
+		out = append(out, fmt.Sprintf("(cut to fit the budget; %d left out)", results.Omitted))
+	}
+	if results.MoreRows > 0 {
+		out = append(out, fmt.Sprintf("(%d more table rows match; `memstone list --match WORDS` with --count or --sum covers them all)", results.MoreRows))
+	}
+	if results.Why != "" {
+		out = append(out, printable(results.Why))
+	}
+	if len(out) == 0 {
+		return nil
+	}
+	_, err := fmt.Fprintln(a.stdout, strings.Join(out, "\n"))
+	return err
 }
 
 // describeParts lists an explanation under its JSON names, rounded.
@@ -135,12 +145,14 @@ func (a *app) recallReferences(ctx context.Context, s *engine.Scope, q engine.Qu
 	})
 }
 
-func (a *app) recallBatch(ctx context.Context, path string, defaults engine.Query, reach []engine.ScopeOption) error {
+func (a *app) recallBatch(ctx context.Context, path string, defaults engine.Query, reach []engine.ScopeOption, full bool) error {
 	return a.withInput(path, func(in io.Reader) error {
 		return a.withBoth(ctx, a.existing(), func(e *engine.Engine, _ *engine.Scope) error {
-			requests := request.Batch{Engine: e, Scope: a.scope, Reach: reach}
+			requests := request.Batch{Engine: e, Scope: a.scope, Reach: append(reach, engine.InZone(a.timeZone))}
 			return a.inBatches(ctx, in, 64, func(b *batcher, batch []lines.Line) error {
-				return emitAnswers(b, requests.Recall(ctx, batch, defaults), b.emitResults)
+				return emitAnswers(b, requests.Recall(ctx, batch, defaults), func(results engine.Results) error {
+					return b.emitResults(results, "", full)
+				})
 			})
 		}, reach...)
 	})

@@ -136,7 +136,7 @@ func (a *app) emitResult(r engine.Result) error {
 func (a *app) rememberBatch(ctx context.Context, o engine.Options, path string, defaults engine.Entry) error {
 	return a.withInput(path, func(in io.Reader) error {
 		return a.withBoth(ctx, o, func(e *engine.Engine, _ *engine.Scope) error {
-			requests := request.Batch{Engine: e, Scope: a.scope}
+			requests := request.Batch{Engine: e, Scope: a.scope, Reach: []engine.ScopeOption{engine.InZone(a.timeZone)}}
 			return a.inBatches(ctx, in, 256, func(b *batcher, batch []lines.Line) error {
 				return emitAnswers(b, requests.Remember(ctx, batch, defaults), b.emitResult)
 			})

@@ -12,11 +12,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/memstone/memstone/internal/setup"
+	"github.com/memstone/memstone/internal/span"
 )
 
 // app is what every command shares: the global flags and the streams.
 type app struct {
 	store, scope, model, modelsDir string
+	timeZone                       string
 	memoryBudget                   int64
 	json                           bool
 	scopeGiven                     bool // by the flag or the environment
@@ -96,6 +98,7 @@ func (a *app) root() *cobra.Command {
 	f.StringVar(&a.model, "model", "", "a Hugging Face name, a folder, openai:NAME or none (MEMSTONE_MODEL; default: the store's own)")
 	f.StringVar(&a.modelsDir, "models-dir", "", "load models only from this folder, made by 'models pull --dir' (MEMSTONE_MODELS_DIR)")
 	f.Var(size(&a.memoryBudget), "memory-budget", "about how much memory the store's owner keeps, models aside (MEMSTONE_MEMORY_BUDGET; default 1G)")
+	f.StringVar(&a.timeZone, "time-zone", "", "an IANA zone for plain dates, \"yesterday\" and dates shown (MEMSTONE_TIME_ZONE; default: the store's)")
 	f.BoolVar(&a.json, "json", false, "print one JSON value per result")
 	bench := group("bench", "Measure quality, speed and durability")
 	for _, suite := range benchmarks {
@@ -125,6 +128,10 @@ func (a *app) applyEnvironment(cmd *cobra.Command) error {
 	a.store = cmp.Or(a.store, os.Getenv("MEMSTONE_STORE"))
 	a.model = cmp.Or(a.model, os.Getenv("MEMSTONE_MODEL"))
 	a.modelsDir = cmp.Or(a.modelsDir, os.Getenv("MEMSTONE_MODELS_DIR"))
+	a.timeZone = cmp.Or(a.timeZone, os.Getenv("MEMSTONE_TIME_ZONE"))
+	if _, err := span.Zone(a.timeZone); err != nil {
+		return usageError{err}
+	}
 	a.store = setup.ExpandHome(a.store)
 	a.modelsDir = setup.ExpandHome(a.modelsDir)
 	a.scope = cmp.Or(a.scope, os.Getenv("MEMSTONE_SCOPE"))

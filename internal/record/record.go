@@ -216,6 +216,10 @@ func (r *Record) Searchable() string {
 	return text
 }
 
+// HasWrittenDate reports whether At is a date or a clock time as a document wrote it, kept
+// as if it were UTC. No time zone moves it, so a row of 1 March stays in March.
+func (r *Record) HasWrittenDate() bool { return r.Kind == Chunk && r.Document != "" && !r.Is(Undated) }
+
 // Thread names the sequence in which the record has neighbours: a session's
 // messages or a document's chunks. It is empty for other records.
 func (r *Record) Thread() string {

@@ -143,6 +143,10 @@ func (b Batch) recall(ctx context.Context, line lines.Line, defaults engine.Quer
 	if err != nil {
 		return engine.Results{}, onLine(line, err)
 	}
+	scope, err = r.InZone(scope)
+	if err != nil {
+		return engine.Results{}, onLine(line, err)
+	}
 	results, err := scope.Search(ctx, query)
 	return results, onLine(line, err)
 }

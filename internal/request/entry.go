@@ -9,7 +9,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/memstone/memstone/engine"
 	"github.com/memstone/memstone/internal/lines"
@@ -18,22 +17,23 @@ import (
 
 // Entry is something to remember.
 type Entry struct {
-	Text     string                  `json:"text"`
-	Kind     engine.Kind             `json:"kind,omitempty" jsonschema:"fact (the default), message, chunk or note."`
-	Key      string                  `json:"key,omitempty" jsonschema:"A slot that holds one value at a time."`
-	Replaces []string                `json:"replaces,omitempty" jsonschema:"The ids of memories that it supersedes, with no judge."`
-	Nature   engine.Nature           `json:"nature,omitempty" jsonschema:"rule, state, event or passing. By default the judge reads it from a fact's text."`
-	At       string                  `json:"at,omitempty" jsonschema:"When it became true: RFC 3339 or a date."`
-	Source   engine.Source           `json:"source,omitempty" jsonschema:"user (the default), agent or external."`
-	Speaker  string                  `json:"speaker,omitempty"`
-	Session  string                  `json:"session,omitempty"`
-	Tags     []string                `json:"tags,omitempty"`
-	Meta     map[string]engine.Value `json:"meta,omitempty"`
-	TTL      string                  `json:"ttl,omitempty" jsonschema:"Erase it after this long, such as 12h or 30d."`
-	Pin      bool                    `json:"pin,omitempty"`
-	Vector   lines.Vector            `json:"vector,omitempty"`
-	From     []string                `json:"from,omitempty" jsonschema:"The ids of the memories that it was drawn from."`
-	Place    engine.Place            `json:"place,omitzero"`
+	Text     string        `json:"text"`
+	Kind     engine.Kind   `json:"kind,omitempty" jsonschema:"fact (the default), message, chunk or note."`
+	Key      string        `json:"key,omitempty" jsonschema:"A slot that holds one value at a time."`
+	Replaces []string      `json:"replaces,omitempty" jsonschema:"The ids of memories that it supersedes, with no judge."`
+	Nature   engine.Nature `json:"nature,omitempty" jsonschema:"rule, state, event or passing. By default the judge reads it from a fact's text."`
+	At       string        `json:"at,omitempty" jsonschema:"When it became true: RFC 3339 or a date."`
+	Zoned
+	Source  engine.Source           `json:"source,omitempty" jsonschema:"user (the default), agent or external."`
+	Speaker string                  `json:"speaker,omitempty"`
+	Session string                  `json:"session,omitempty"`
+	Tags    []string                `json:"tags,omitempty"`
+	Meta    map[string]engine.Value `json:"meta,omitempty"`
+	TTL     string                  `json:"ttl,omitempty" jsonschema:"Erase it after this long, such as 12h or 30d."`
+	Pin     bool                    `json:"pin,omitempty"`
+	Vector  lines.Vector            `json:"vector,omitempty"`
+	From    []string                `json:"from,omitempty" jsonschema:"The ids of the memories that it was drawn from."`
+	Place   engine.Place            `json:"place,omitzero"`
 }
 
 // Over returns the entry that the request makes of the defaults in e.
@@ -52,7 +52,7 @@ func (r Entry) Over(e engine.Entry) (engine.Entry, error) {
 	e.Vector = r.Vector
 	e.From = r.From
 	e.Place = r.Place
-	if err := setTime(&e.At, r.At, span.Time); err != nil {
+	if err := r.setTime(&e.At, r.At, span.Time); err != nil {
 		return engine.Entry{}, err
 	}
 	if r.TTL != "" {
@@ -82,17 +82,4 @@ func merged(defaults, given map[string]engine.Value) map[string]engine.Value {
 	all := maps.Clone(defaults)
 	maps.Copy(all, given)
 	return all
-}
-
-// setTime leaves t as it is if text is empty.
-func setTime(t *time.Time, text string, parse func(string) (time.Time, error)) error {
-	if text == "" {
-		return nil
-	}
-	parsed, err := parse(text)
-	if err != nil {
-		return err
-	}
-	*t = parsed
-	return nil
 }

@@ -25,6 +25,7 @@ type Filter struct {
 	To       string          `json:"to,omitempty" jsonschema:"Before this time, or to the end of this date."`
 	AsOf     string          `json:"as_of,omitempty" jsonschema:"Answer with what was true then."`
 	Now      string          `json:"now,omitempty"`
+	Zoned
 }
 
 // Over returns the filter that the request makes of the defaults in f.
@@ -49,16 +50,16 @@ func (r Filter) Over(f engine.Filter) (engine.Filter, error) {
 		}
 		f.Where = append(f.Where, condition)
 	}
-	if err := setTime(&f.From, r.From, span.Time); err != nil {
+	if err := r.setTime(&f.From, r.From, span.Time); err != nil {
 		return engine.Filter{}, err
 	}
-	if err := setTime(&f.To, r.To, span.End); err != nil {
+	if err := r.setTime(&f.To, r.To, span.End); err != nil {
 		return engine.Filter{}, err
 	}
-	if err := setTime(&f.AsOf, r.AsOf, span.Time); err != nil {
+	if err := r.setTime(&f.AsOf, r.AsOf, span.Time); err != nil {
 		return engine.Filter{}, err
 	}
-	if err := setTime(&f.Now, r.Now, span.Time); err != nil {
+	if err := r.setTime(&f.Now, r.Now, span.Time); err != nil {
 		return engine.Filter{}, err
 	}
 	return f, nil
@@ -72,6 +73,8 @@ type Query struct {
 	Mode         engine.Mode  `json:"mode,omitempty" jsonschema:"hybrid (the default), vector or keyword."`
 	NoDecay      bool         `json:"no_decay,omitempty"`
 	Rerank       bool         `json:"rerank,omitempty"`
+	History      bool         `json:"history,omitempty" jsonschema:"Also find superseded and forgotten memories."`
+	PerDocument  bool         `json:"per_document,omitempty" jsonschema:"Only the best passage or row of each document."`
 	MinRelevance float64      `json:"min_relevance,omitempty"`
 	Budget       int          `json:"budget,omitempty" jsonschema:"The most tokens that the answer may take."`
 	Explain      bool         `json:"explain,omitempty"`
@@ -91,6 +94,8 @@ func (r Query) Over(q engine.Query) (engine.Query, error) {
 	q.K = cmp.Or(r.K, q.K)
 	q.Mode = cmp.Or(r.Mode, q.Mode)
 	q.Rerank = q.Rerank || r.Rerank
+	q.History = q.History || r.History
+	q.PerDocument = q.PerDocument || r.PerDocument
 	q.MinRelevance = cmp.Or(r.MinRelevance, q.MinRelevance)
 	q.Budget = cmp.Or(r.Budget, q.Budget)
 	q.Explain = q.Explain || r.Explain

@@ -40,7 +40,7 @@ func Format(d time.Duration) string {
 // timeLayouts has RFC 3339 as other programs write it too: with a space for the T, with no
 // seconds, or with no colon or no minutes in the offset.
 var timeLayouts = func() []string {
-	layouts := []string{time.DateOnly}
+	var layouts []string
 	for _, clock := range []string{"T15:04:05", " 15:04:05", "T15:04", " 15:04"} {
 		for _, offset := range []string{"Z07:00", "Z0700", "Z07", " Z07:00", " Z0700"} {
 			layouts = append(layouts, time.DateOnly+clock+offset)
@@ -49,11 +49,14 @@ var timeLayouts = func() []string {
 	return layouts
 }()
 
-// Time reads RFC 3339 or a plain date, which is midnight UTC. Empty text is the
-// zero time.
+// Time reads RFC 3339, or a plain date, which is midnight on the Wall clock. Empty text
+// is the zero time.
 func Time(text string) (time.Time, error) {
 	if text == "" {
 		return time.Time{}, nil
+	}
+	if t, err := time.ParseInLocation(time.DateOnly, text, Wall); err == nil {
+		return t, nil
 	}
 	for _, layout := range timeLayouts {
 		if t, err := time.Parse(layout, text); err == nil {

@@ -11,10 +11,14 @@ const (
 	Unended                 // current or future
 	Known                   // current, future or superseded
 	Any                     // every status
+	Past                    // current, superseded or forgotten
 )
 
 // Admits reports whether v selects a status.
 func (v Validity) Admits(s record.Status) bool {
+	if v == Past {
+		return s != record.IsFuture && s != record.IsExpired
+	}
 	switch s {
 	case record.IsCurrent:
 		return true
@@ -46,6 +50,11 @@ type Filter struct {
 	From       *int64         `json:"from,omitzero"`  // From <= At
 	To         *int64         `json:"to,omitzero"`    // At < To
 	Terms      []string       `json:"terms,omitzero"` // holds all of these terms
+
+	// FromOffset and ToOffset are added to From and To for a record that has a written
+	// date. They are the offsets of the request's zone at those times.
+	FromOffset int64 `json:"-"`
+	ToOffset   int64 `json:"-"`
 }
 
 // MetaText is a metadata key with a string as its value.

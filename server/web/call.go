@@ -40,6 +40,7 @@ var scopeParameters = []parameter{
 	{"with", "array", "Other scopes to read."},
 	{"parents", "boolean", "Also read the scopes above, as far as the token reaches."},
 	{"children", "boolean", "Also read the scopes below."},
+	{"time_zone", "string", "An IANA zone for plain dates, words such as yesterday and dates shown; by default the store's."},
 }
 
 // open reads the parameters and makes the call's handle.
@@ -74,6 +75,7 @@ func (c *call) open(extra []parameter, options ...engine.ScopeOption) (err error
 	if options = append(options, engine.With(paths[1:]...)); c.flag("children") {
 		options = append(options, engine.WithChildren())
 	}
+	options = append(options, engine.InZone(c.params.Get("time_zone")))
 	if !c.token.Write {
 		options = append(options, engine.ReadOnly())
 	}
@@ -138,6 +140,9 @@ func jsonRoute[In, Out any](method, path, name, about string, needs access, hand
 		if err := decodeBody(c.body, &in); err != nil {
 			return err
 		}
+		if err := c.takeZone(in); err != nil {
+			return err
+		}
 		out, err := handle(c, in)
 		if err != nil {
 			return err
@@ -149,6 +154,17 @@ func jsonRoute[In, Out any](method, path, name, about string, needs access, hand
 		return nil
 	}
 	return r
+}
+
+// takeZone moves the call's handle to the time zone that its body names, if any.
+func (c *call) takeZone(body any) (err error) {
+	zoned, ok := body.(interface {
+		InZone(*engine.Scope) (*engine.Scope, error)
+	})
+	if ok {
+		c.scope, err = zoned.InZone(c.scope)
+	}
+	return err
 }
 
 func decodeBody[T any](data []byte, v *T) error {

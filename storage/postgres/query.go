@@ -75,7 +75,7 @@ func (q *query) filter(f *store.Filter) string {
 	all := []string{"true"}
 	if f.Validity != store.Any {
 		var admitted []string
-		for _, s := range []record.Status{record.IsCurrent, record.IsFuture, record.IsSuperseded} {
+		for _, s := range []record.Status{record.IsCurrent, record.IsFuture, record.IsSuperseded, record.IsForgotten} {
 			if f.Validity.Admits(s) {
 				admitted = append(admitted, "'"+string(s)+"'")
 			}
@@ -102,10 +102,10 @@ func (q *query) filter(f *store.Filter) string {
 		all = append(all, fmt.Sprintf("(1 << e.source) & %d <> 0", mask))
 	}
 	if f.From != nil {
-		all = append(all, "e.at >= "+q.arg(*f.From))
+		all = append(all, "e.at >= "+q.bound(*f.From, f.FromOffset))
 	}
 	if f.To != nil {
-		all = append(all, "e.at < "+q.arg(*f.To))
+		all = append(all, "e.at < "+q.bound(*f.To, f.ToOffset))
 	}
 	if facets := q.facets(f.Tags, f.Speaker, f.Session, f.Document); len(facets) > 0 {
 		all = append(all, q.has(facets...))
@@ -129,6 +129,15 @@ func (q *query) filter(f *store.Filter) string {
 			WHERE (SELECT freq FROM mem.terms t WHERE t.scope = e.scope AND t.term = w.term AND t.slot = e.slot) IS NULL)`)
 	}
 	return "(" + strings.Join(all, " AND ") + ")"
+}
+
+// bound is an end of a period, moved by an offset where record.Record.HasWrittenDate.
+func (q *query) bound(at, offset int64) string {
+	if offset == 0 {
+		return q.arg(at)
+	}
+	return fmt.Sprintf("CASE WHEN e.kind = '%s' AND e.thread <> 0 AND NOT %s THEN %s::bigint ELSE %s::bigint END",
+		record.Chunk, hasFlag(record.Undated), q.arg(at+offset), q.arg(at))
 }
 
 // narrow reports whether f asks for more than a status, so that few may pass.

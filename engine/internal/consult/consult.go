@@ -20,7 +20,7 @@ func Relation(v wire.Verdict) judge.Relation { return judge.Relation(v.Relation)
 // Pair returns a question as the judge's package takes it.
 func Pair(q wire.Question) judge.Pair {
 	fact := func(f wire.Fact) judge.Fact {
-		return judge.Fact{Text: f.Text, Nature: judge.Nature(f.Nature), At: f.At}
+		return judge.Fact{Text: f.Text, Nature: judge.Nature(f.Nature), At: f.At + f.Offset}
 	}
 	return judge.Pair{Old: fact(q.Old), New: fact(q.New), Nearness: q.Nearness}
 }

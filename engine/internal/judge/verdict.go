@@ -36,7 +36,7 @@ type Fact struct {
 	// Text has its outdated spans cut out.
 	Text   string
 	Nature Nature
-	// At is when it was said, in Unix microseconds.
+	// At is when it was said, in Unix microseconds, as if the local clock were UTC.
 	At int64
 }
 

@@ -73,7 +73,8 @@ func (l *changeLog) addPage(v rules.View, records []*record.Record) error {
 }
 
 func (l *changeLog) add(v rules.View, change wire.Changed, successor record.ID) error {
-	from, to := l.request.From, l.request.To
+	from := v.Instant(l.request.From, l.request.Wall.From)
+	to := v.Instant(l.request.To, l.request.Wall.To)
 	if from != nil && change.At < *from || to != nil && change.At >= *to {
 		return nil
 	}

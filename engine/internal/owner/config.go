@@ -26,6 +26,7 @@ func (o *Owner) config(ctx context.Context, _ wire.Caller, _ wire.None) (map[str
 	config := map[string]string{
 		"model":            s.Space.Model.Name,
 		wire.JudgeSetting:  wire.On,
+		wire.ZoneSetting:   "UTC",
 		wire.PolicySetting: wire.PolicyRetire,
 	}
 	if s.Space.BaseURL != "" {

@@ -1,10 +1,8 @@
 package owner
 
 import (
-	"cmp"
 	"context"
 	"slices"
-	"time"
 
 	"github.com/memstone/memstone/decay"
 	"github.com/memstone/memstone/embed"
@@ -107,16 +105,16 @@ func rankIn(v rules.View, req wire.RecallRequest) (*rank.Result, error) {
 	if err := checkVector(settings.Space.Model, req); err != nil {
 		return nil, err
 	}
-	now := *cmp.Or(req.Selection.Now, req.Selection.AsOf, &v.Moment.Valid)
 	r := rank.Request{
 		Text:         req.Text,
 		Vector:       req.Vector,
 		Mode:         modes[req.Mode],
 		K:            req.K,
 		Filter:       *v.Filter(req.Selection),
-		Now:          time.UnixMicro(now).UTC(),
+		Now:          v.Now(req.Selection),
 		MinRelevance: req.Minimum,
 		Rerank:       req.Rerank,
+		PerDocument:  req.PerDocument,
 		Why:          req.Why,
 	}
 	switch {

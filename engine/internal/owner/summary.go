@@ -67,6 +67,7 @@ type summer struct {
 	rows    rowFolder
 	ledger  *ledger
 	columns columnNames
+	zone    *time.Location // in which days are counted
 
 	all       total
 	groups    map[string]*total // by their values, joined by groupSeparator
@@ -87,6 +88,7 @@ func newSummer(req wire.SummarizeRequest) *summer {
 
 func (s *summer) addPage(v rules.View, records []*record.Record) error {
 	moment := v.Filter(s.request.Listing.Selection).Moment
+	s.zone = v.Zone()
 	for _, r := range records {
 		if r.Status(moment) == record.IsExpired {
 			r = r.Blanked()
@@ -113,7 +115,7 @@ func (s *summer) add(r *record.Record) {
 	values := make([]string, len(s.request.Groups))
 	for i, by := range s.request.Groups {
 		var known bool
-		if values[i], known = groupOf(r, by); known {
+		if values[i], known = groupOf(r, by, s.zone); known {
 			s.groupable[i] = true
 		}
 	}
@@ -207,7 +209,7 @@ func textOf(f record.Field) string {
 var periodLayouts = map[string]string{"year": "2006", "month": "2006-01", "day": time.DateOnly}
 
 // groupOf returns a record's group, and whether the record has such a thing as by names.
-func groupOf(r *record.Record, by string) (string, bool) {
+func groupOf(r *record.Record, by string, zone *time.Location) (string, bool) {
 	if value, ok := column(r, by); ok {
 		return textOf(value), true
 	}
@@ -215,7 +217,10 @@ func groupOf(r *record.Record, by string) (string, bool) {
 		if r.Is(record.Undated) {
 			return "", true
 		}
-		return time.UnixMicro(r.At).UTC().Format(layout), true
+		if r.HasWrittenDate() {
+			zone = time.UTC
+		}
+		return time.UnixMicro(r.At).In(zone).Format(layout), true
 	}
 	switch by {
 	case "document":

@@ -12,6 +12,7 @@ import (
 	"github.com/memstone/memstone/engine/internal/judge"
 	"github.com/memstone/memstone/engine/internal/wire"
 	"github.com/memstone/memstone/internal/record"
+	"github.com/memstone/memstone/internal/span"
 )
 
 // Item is what a prompt shows of a memory.
@@ -42,7 +43,8 @@ func ItemOf(found wire.Found) Item {
 		Citation: Citation(r.Document, r.Place),
 	}
 	if !r.Is(record.Undated) {
-		item.Date = time.UnixMicro(r.At).UTC().Format(time.DateOnly)
+		zone, _ := span.Zone(found.Zone) // the owner has checked it
+		item.Date = time.UnixMicro(r.At).In(zone).Format(time.DateOnly)
 	}
 	return item
 }

@@ -3,8 +3,10 @@ package rank
 import (
 	"math"
 	"slices"
+	"time"
 
 	"github.com/memstone/memstone/internal/record"
+	"github.com/memstone/memstone/internal/span"
 	"github.com/memstone/memstone/internal/store"
 )
 
@@ -25,6 +27,11 @@ type candidate struct {
 }
 
 func (c *candidate) isTurn() bool { return c.Kind == record.Message }
+
+// hasWrittenDate is record.Record.HasWrittenDate.
+func (c *candidate) hasWrittenDate() bool {
+	return c.Kind == record.Chunk && c.Thread != 0 && c.Flags&record.Undated == 0
+}
 
 // search adds to the pool the best n by each index.
 func (k *ranker) search(f *store.Filter, n int) error {
@@ -85,6 +92,9 @@ func (k *ranker) add(refs []store.Ref, searched bool) error {
 		c := &block[i]
 		c.Candidate = described[i]
 		c.ref = ref
+		if len(k.query.times) > 0 && c.hasWrittenDate() {
+			c.At = span.Place(time.UnixMicro(c.At), k.req.Now.Location()).UnixMicro()
+		}
 		c.searched = searched
 		c.similarity = float64(c.Cosine)
 		c.Matched, c.inTitle = k.query.mergeForms(c.Matched)

@@ -33,13 +33,15 @@ type Request struct {
 	Mode   Mode
 	K      int
 	Filter store.Filter
-	Now    time.Time
+	Now    time.Time                     // in the zone whose days the text speaks of
 	Decay  func(kind string) decay.Curve // nil is off
 	// MinRelevance drops memories whose cosine and whose share of the query's
 	// term weight are both below it.
 	MinRelevance float64
 	// Rerank asks for the longer list that Result.Rerank then cuts to K.
 	Rerank bool
+	// PerDocument keeps only the best hit of each document.
+	PerDocument bool
 	// Why names a memory whose fate Result.Why is to tell.
 	Why record.ID
 	// Weights replaces Fitted, for the program that fits them.
@@ -150,7 +152,8 @@ func (k *ranker) needsDeeperSearch(hits []Hit) bool {
 	if len(hits) < k.req.K && k.folded > 0 {
 		return true
 	}
-	return k.depth < maxDepth && crowded(hits, k.req.K, isCopy)
+	tooFew := k.req.PerDocument && len(hits) < k.req.K
+	return k.depth < maxDepth && (tooFew || crowded(hits, k.req.K, isCopy))
 }
 
 // ranker is one pass over the store, at one depth.
@@ -223,6 +226,9 @@ func (k *ranker) finish(shortlist []*candidate) ([]Hit, error) {
 	}
 	sortHits(hits)
 	hits, k.folded = foldRows(hits)
+	if k.req.PerDocument {
+		hits = bestOfEachDocument(hits)
+	}
 	if k.req.Mode == Hybrid {
 		demoteRepeats(hits)
 	}
@@ -307,7 +313,7 @@ func sortHits(hits []Hit) {
 // nearest is the short way for a request that wants cosine order and nothing
 // else. It returns nil if the request or its hits need more.
 func nearest(r store.Reader, req *Request) (*Result, error) {
-	if req.Vector == nil || req.Decay != nil || req.Rerank || !req.Why.IsZero() {
+	if req.Vector == nil || req.Decay != nil || req.Rerank || req.PerDocument || !req.Why.IsZero() {
 		return nil, nil
 	}
 	found, err := r.Nearest(req.Vector, req.K, &req.Filter)

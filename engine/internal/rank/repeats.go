@@ -45,6 +45,21 @@ func foldRows(hits []Hit) (kept []Hit, folded int) {
 	return kept, folded
 }
 
+// bestOfEachDocument drops the hits that a better one shares a document with.
+func bestOfEachDocument(hits []Hit) []Hit {
+	type document struct{ scope, id string }
+	seen := map[document]bool{}
+	kept := hits[:0]
+	for _, h := range hits {
+		from := document{h.Record.Scope, h.Record.Document}
+		if from.id == "" || !seen[from] {
+			kept = append(kept, h)
+		}
+		seen[from] = true
+	}
+	return kept
+}
+
 // comparedHit is a hit whose text is fingerprinted when it is first compared.
 type comparedHit struct {
 	*Hit

@@ -8,6 +8,7 @@ import (
 
 	"github.com/memstone/memstone/internal/lang/when"
 	"github.com/memstone/memstone/internal/record"
+	"github.com/memstone/memstone/internal/span"
 )
 
 // tellingDelay is how soon half of what happens has been told. A message about a
@@ -38,6 +39,7 @@ func (k *ranker) searchTimes() error {
 	f := k.req.Filter
 	if f.From == nil || *f.From < from {
 		f.From = &from
+		f.FromOffset = span.Offset(time.UnixMicro(from), k.req.Now.Location()).Microseconds()
 	}
 	if f.To == nil || *f.To > to {
 		f.To = &to

@@ -104,6 +104,8 @@ func (k *ranker) outscored(ref store.Ref, returned []Hit) (string, error) {
 		return fmt.Sprintf("it is below the minimum relevance of %g (%s)", k.req.MinRelevance, raw), nil
 	case !pooled:
 		return fmt.Sprintf("it was not among the best %d matches of any index (%s)", k.depth, raw), nil
+	case k.req.PerDocument && c.record != nil && c.record.Document != "":
+		return "a better hit stands for its document", nil
 	case c.Row && c.record != nil && k.folded > 0:
 		return "it was folded into an equal row of another document", nil
 	}

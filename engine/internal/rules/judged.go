@@ -34,7 +34,7 @@ func (t *Txn) WriteJudged(d wire.Draft, judging wire.Judging) (wire.Result, []wi
 			return wire.Result{}, nil, err
 		}
 		candidates = slices.DeleteFunc(candidates, func(c candidate) bool { return rel.hasRival(c.Record) })
-		if open := openQuestions(r, candidates, d.Verdicts); len(open) > 0 && d.Rounds < maxRounds {
+		if open := t.openQuestions(r, candidates, d.Verdicts); len(open) > 0 && d.Rounds < maxRounds {
 			return wire.Result{}, open, nil
 		}
 		if judging != wire.CallerJudge {
@@ -53,11 +53,11 @@ func (t *Txn) WriteJudged(d wire.Draft, judging wire.Judging) (wire.Result, []wi
 	return result, nil, err
 }
 
-func openQuestions(r *record.Record, candidates []candidate, verdicts map[record.ID]wire.Verdict) []wire.Question {
+func (t *Txn) openQuestions(r *record.Record, candidates []candidate, verdicts map[record.ID]wire.Verdict) []wire.Question {
 	var open []wire.Question
 	for _, c := range candidates {
 		if _, answered := verdicts[c.ID]; !answered {
-			open = append(open, question(c.Record, r, c.nearness))
+			open = append(open, t.question(c.Record, r, c.nearness))
 		}
 	}
 	return open
@@ -71,12 +71,12 @@ func inOrder(stored, r *record.Record) (older, newer *record.Record) {
 	return stored, r
 }
 
-func question(stored, r *record.Record, nearness float64) wire.Question {
+func (v View) question(stored, r *record.Record, nearness float64) wire.Question {
 	older, newer := inOrder(stored, r)
 	return wire.Question{
 		Candidate: stored.ID,
-		Old:       wire.Fact{Text: standing(older, newer.At), Nature: older.Nature(), At: older.At},
-		New:       wire.Fact{Text: newer.Text, Nature: newer.Nature(), At: newer.At},
+		Old:       wire.Fact{Text: standing(older, newer.At), Nature: older.Nature(), At: older.At, Offset: v.offsetAt(&older.At)},
+		New:       wire.Fact{Text: newer.Text, Nature: newer.Nature(), At: newer.At, Offset: v.offsetAt(&newer.At)},
 		Nearness:  nearness,
 	}
 }

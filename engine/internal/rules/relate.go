@@ -119,15 +119,15 @@ func holdsWhole(r *record.Record, at int64) bool { return validAt(r, at) && len(
 func (t *Txn) restatements(r *record.Record) ([]*record.Record, error) {
 	folded, err := t.lookup(record.ByFact(r.Text))
 	return slices.DeleteFunc(folded, func(old *record.Record) bool {
-		return old == r || !record.SameWords(old.Text, r.Text) || !sameSubject(old, r) || meansAnotherDay(old, r)
+		return old == r || !record.SameWords(old.Text, r.Text) || !sameSubject(old, r) || t.meansAnotherDay(old, r)
 	}), err
 }
 
 // meansAnotherDay reports whether the same words name other days, as "tomorrow" does
 // when it is said in March and in December.
-func meansAnotherDay(a, b *record.Record) bool {
-	day := func(r *record.Record) time.Time { return time.UnixMicro(r.At).UTC().Truncate(24 * time.Hour) }
-	return !day(a).Equal(day(b)) && judge.Relative(a.Text)
+func (v View) meansAnotherDay(a, b *record.Record) bool {
+	day := func(r *record.Record) string { return time.UnixMicro(r.At).In(v.Zone()).Format(time.DateOnly) }
+	return day(a) != day(b) && judge.Relative(a.Text)
 }
 
 func (t *Txn) relateByText(r *record.Record) (relations, error) {
@@ -169,7 +169,7 @@ func (t *Txn) relateComeback(rel *relations, old, r *record.Record) error {
 			continue
 		}
 		decision := rule(byText, "a fact that it had superseded has come back")
-		verdict := consult.Guard(question(next, r, 0), string(judge.Exclusive), "", decision)
+		verdict := consult.Guard(t.question(next, r, 0), string(judge.Exclusive), "", decision)
 		if consult.Relation(verdict) == judge.Exclusive && len(verdict.Stale) == 0 {
 			rel.addRival(next)
 			rel.decision = decision

@@ -38,7 +38,7 @@ func (t *Txn) JudgedLinks(id record.ID) ([]Link, error) {
 		}
 		// Each conflict is visited once, from its older side.
 		if other != nil && t.current(r) && t.current(other) && latestFirst(r, other) > 0 && judgedLocally(r, other) {
-			links = append(links, Link{wire.StandsDisputed, r.ID, other.ID, question(r, other, 0)})
+			links = append(links, Link{wire.StandsDisputed, r.ID, other.ID, t.question(r, other, 0)})
 		}
 	}
 	return links, nil
@@ -49,12 +49,12 @@ func (t *Txn) judgedRetirement(r *record.Record) ([]Link, error) {
 	if err != nil || next == nil || t.expired(next) {
 		return nil, err
 	}
-	link := Link{wire.StandsSuperseded, r.ID, next.ID, question(r, next, 0)}
+	link := Link{wire.StandsSuperseded, r.ID, next.ID, t.question(r, next, 0)}
 	if r.Is(record.Wording) {
 		if r.Decision.Judge != judge.Name {
 			return nil, nil
 		}
-		link = Link{wire.StandsMerged, r.ID, next.ID, question(next, r, 0)}
+		link = Link{wire.StandsMerged, r.ID, next.ID, t.question(next, r, 0)}
 	} else if r.Until != next.At || !judgedLocally(r, next) || record.SameWords(r.Text, next.Text) {
 		// If the times do not meet, the fact that retired r has been erased, and that revives nothing.
 		return nil, nil
@@ -137,7 +137,7 @@ func (t *Txn) Mend(link Link, verdicts map[record.ID]wire.Verdict) (*wire.Findin
 		if err != nil {
 			return nil, nil, err
 		}
-		if open := openQuestions(r, candidates[1:], verdicts); len(open) > 0 {
+		if open := t.openQuestions(r, candidates[1:], verdicts); len(open) > 0 {
 			return nil, open, nil
 		}
 	}

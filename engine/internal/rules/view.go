@@ -27,24 +27,30 @@ type View struct {
 	// Moment is the present. Its Valid is never before a time that was defaulted in
 	// these scopes, so a clock that steps back puts nothing in the future.
 	Moment record.Moment
+
+	callerZone string
 }
 
 // NewView returns the view of a reader at the caller's time.
 func NewView(r store.Reader, who wire.Caller) View {
 	now := who.Now()
-	return View{r, record.Moment{Valid: max(now, r.Head().Clock), Clock: now}}
+	return View{r, record.Moment{Valid: max(now, r.Head().Clock), Clock: now}, who.Zone}
 }
 
 // Filter returns a selection's filter with the moment that it asks about.
 func (v View) Filter(s wire.Selection) *store.Filter {
 	f := s.Filter
 	f.Moment = v.Moment
-	if s.Now != nil {
-		f.Moment = record.Moment{Valid: *s.Now, Clock: max(*s.Now, v.Moment.Clock)}
+	if now := v.Instant(s.Now, s.Wall.Now); now != nil {
+		f.Moment = record.Moment{Valid: *now, Clock: max(*now, v.Moment.Clock)}
 	}
-	if s.AsOf != nil {
-		f.Moment.Valid = *s.AsOf
+	if asOf := v.Instant(s.AsOf, s.Wall.AsOf); asOf != nil {
+		f.Moment.Valid = *asOf
 	}
+	f.From = v.Instant(f.From, s.Wall.From)
+	f.To = v.Instant(f.To, s.Wall.To)
+	f.FromOffset = v.offsetAt(f.From)
+	f.ToOffset = v.offsetAt(f.To)
 	return &f
 }
 
@@ -97,10 +103,10 @@ func (v View) Labelled(scope string, label record.Label) ([]*record.Record, erro
 func (v View) Show(r *record.Record, m record.Moment) (wire.Found, error) {
 	status := r.Status(m)
 	if status == record.IsExpired {
-		return wire.Found{Record: r.Blanked(), Status: status}, nil
+		return wire.Found{Record: r.Blanked(), Status: status, Zone: v.ZoneOf(r)}, nil
 	}
 	if len(r.Conflicts) == 0 && len(r.Outdated) == 0 {
-		return wire.Found{Record: r, Status: status}, nil
+		return wire.Found{Record: r, Status: status, Zone: v.ZoneOf(r)}, nil
 	}
 	shown := *r
 	shown.Outdated = nil
@@ -121,7 +127,7 @@ func (v View) Show(r *record.Record, m record.Moment) (wire.Found, error) {
 			}
 		}
 	}
-	return wire.Found{Record: &shown, Status: status}, nil
+	return wire.Found{Record: &shown, Status: status, Zone: v.ZoneOf(r)}, nil
 }
 
 // ShowAll is Show for each of some records.

@@ -80,6 +80,7 @@ func (t *Txn) stamp(d wire.Draft) *record.Record {
 	if !d.Dated {
 		r.At = t.now()
 	}
+	r.At = *t.Instant(&r.At, d.Wall && !r.HasWrittenDate())
 	r.Confirmed = r.At
 	if d.TTL > 0 {
 		r.Expires = r.Recorded + d.TTL

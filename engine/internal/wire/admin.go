@@ -11,6 +11,7 @@ import (
 const (
 	JudgeSetting   = "judge"
 	PolicySetting  = "judge.policy"
+	ZoneSetting    = "time_zone"
 	BaseURLSetting = "base_url"
 
 	On           = "on"

@@ -10,6 +10,8 @@ import (
 type Found struct {
 	Record *record.Record `json:"record"`
 	Status record.Status  `json:"status"`
+	// Zone names the zone in which its times are shown. It is empty for UTC.
+	Zone string `json:"zone,omitzero"`
 }
 
 // Selection is a checked filter.
@@ -17,6 +19,16 @@ type Selection struct {
 	Filter store.Filter `json:"filter"`
 	AsOf   *int64       `json:"as_of,omitzero"`
 	Now    *int64       `json:"now,omitzero"`
+	Wall   Wall         `json:"wall,omitzero"`
+}
+
+// Wall says which of a request's times were given with no zone. Such a time crosses as if
+// it were UTC, and the owner places it in the request's zone.
+type Wall struct {
+	From bool `json:"from,omitzero"`
+	To   bool `json:"to,omitzero"`
+	AsOf bool `json:"as_of,omitzero"`
+	Now  bool `json:"now,omitzero"`
 }
 
 // AroundRequest asks for a record with N neighbours on either side.
@@ -128,6 +140,8 @@ type RecallRequest struct {
 	Explain   bool         `json:"explain,omitzero"`
 	Why       record.ID    `json:"why,omitzero"`
 	Rerank    bool         `json:"rerank,omitzero"`
+	// PerDocument keeps only the best passage of each document.
+	PerDocument bool `json:"per_document,omitzero"`
 	// Scores is not nil if the caller has a reranker of its own, and holds what it
 	// has said of each passage so far.
 	Scores map[string]float32 `json:"scores,omitzero"`
@@ -214,6 +228,7 @@ type ChangesRequest struct {
 	Search RecallRequest `json:"search"`
 	From   *int64        `json:"from,omitzero"`
 	To     *int64        `json:"to,omitzero"`
+	Wall   Wall          `json:"wall,omitzero"`
 }
 
 // ChangesReply lists changes, oldest first.

@@ -24,6 +24,7 @@ type Caller struct {
 	ReadOnly bool     `json:"read_only,omitzero"`
 	Agent    bool     `json:"agent,omitzero"`
 	Clock    *int64   `json:"clock,omitzero"` // the time by the caller's own clock
+	Zone     string   `json:"zone,omitzero"`  // replaces the store's
 	// Account is set on a metered read that another process sends. Meter is what the
 	// owner charges for it.
 	Account meter.Account `json:"account,omitzero"`

@@ -10,6 +10,7 @@ type Draft struct {
 	// Record has no sequence numbers or times of writing, and usually no id.
 	Record   *record.Record `json:"record"`
 	Dated    bool           `json:"dated,omitzero"`    // At was given
+	Wall     bool           `json:"wall,omitzero"`     // with no zone
 	Explicit bool           `json:"explicit,omitzero"` // Source was given
 	Natured  bool           `json:"natured,omitzero"`  // the nature was given, not read by the judge
 	TTL      int64          `json:"ttl,omitzero"`
@@ -41,6 +42,8 @@ type Fact struct {
 	Text   string `json:"text"`
 	Nature string `json:"nature,omitzero"`
 	At     int64  `json:"at"`
+	// Offset is that of the request's zone at the time, in microseconds.
+	Offset int64 `json:"offset,omitzero"`
 }
 
 // Question is a pair of facts that awaits a verdict, or a second one.

@@ -26,7 +26,7 @@ type check struct {
 
 // Run runs the suite. fresh is called for each store that it needs.
 func Run(t *testing.T, fresh func(t *testing.T) Open) {
-	for _, c := range slices.Concat(writing, judging, claims, rulings, reading, reach, erasing, documents, moving, quotas, longRecords) {
+	for _, c := range slices.Concat(writing, judging, claims, rulings, reading, searching, reach, erasing, documents, moving, quotas, longRecords) {
 		t.Run(c.name, func(t *testing.T) { c.run(newWorld(t, fresh)) })
 	}
 }

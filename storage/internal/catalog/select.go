@@ -140,10 +140,13 @@ type compiled struct {
 	where           []facet   // the key and the hashed text of each comparison
 	whereOr         [][]facet // the same of each one's Or
 	anyOf           map[facet]bool
+	chunk           uint32 // the kind, if hasChunks
+	hasChunks       bool
 }
 
 func (c *Catalog) compile(f *store.Filter) *compiled {
 	t := &compiled{Filter: f}
+	t.chunk, t.hasChunks = c.nameIDs[record.Chunk]
 	for _, kind := range f.Kinds {
 		if id, ok := c.nameIDs[kind]; ok {
 			t.kinds = append(t.kinds, id)
@@ -187,7 +190,7 @@ func (c *Catalog) admits(t *compiled, r *row) bool {
 		len(t.Kinds) > 0 && !slices.Contains(t.kinds, r.kind),
 		t.Speaker != "" && !slices.Contains(t.speakers, r.speaker),
 		len(t.Sources) > 0 && !slices.Contains(t.Sources, r.source),
-		t.From != nil && r.at < *t.From, t.To != nil && r.at >= *t.To:
+		!t.inPeriod(r):
 		return false
 	}
 	for _, want := range t.required {
@@ -211,6 +214,16 @@ func (t *compiled) meetsAnother(facets []facet, i int) bool {
 		}
 	}
 	return false
+}
+
+func (t *compiled) inPeriod(r *row) bool {
+	var fromOffset, toOffset int64
+	// This is record.Record.HasWrittenDate.
+	if t.hasChunks && r.kind == t.chunk && r.thread != 0 && r.flags&record.Undated == 0 {
+		fromOffset = t.FromOffset
+		toOffset = t.ToOffset
+	}
+	return (t.From == nil || r.at >= *t.From+fromOffset) && (t.To == nil || r.at < *t.To+toOffset)
 }
 
 func compare(facets []facet, want facet, w *store.Comparison) bool {
