@@ -84,3 +84,11 @@ var whatYouSaid = regexp.MustCompile(`(?i)(?:^|\PL)(?:` +
 // AsksWhatYouSaid reports whether a question is about what its listener said or did
 // earlier. A request such as "can you suggest a film?" is not.
 func AsksWhatYouSaid(text string) bool { return whatYouSaid.MatchString(text) }
+
+var earlierTalk = regexp.MustCompile(`(?i)(?:^|\PL)(?:remind me (?:what|which|who|how|where|of|about)|` +
+	`our (?:\pL+ )?(?:chat|conversation|discussion)s?|we (?:\pL+ )?(?:discuss(?:ed)?|talk(?:ed)?|spoke|came up)|` +
+	`напомни(?:те)?|мы (?:\pL+ )?(?:обсуждали|говорили)|наш\pL* (?:\pL+ )?(?:разговор|бесед)\pL*)(?:\PL|$)`)
+
+// RecallsTalk reports whether a question goes back to an earlier conversation, whoever
+// said the thing that it asks for.
+func RecallsTalk(text string) bool { return earlierTalk.MatchString(text) }

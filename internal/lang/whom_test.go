@@ -39,6 +39,16 @@ func TestAsksWhatYouSaid(t *testing.T) {
 	}
 }
 
+func TestRecallsTalk(t *testing.T) {
+	for text, want := range map[string]bool{
+		"In our last chat, which inn came first?": true, "О чём мы вчера говорили?": true, "Remind me to call Pia": false,
+	} {
+		if RecallsTalk(text) != want {
+			t.Errorf("%q should give %v", text, want)
+		}
+	}
+}
+
 func TestTransliterations(t *testing.T) {
 	for word, want := range map[string]string{"Пермь": "perm", "Хабаровск": "khabarovsk", "Чикаго": "chicago", "Sochi": "сочи"} {
 		if got := Transliterations(word); !slices.Contains(got, want) {

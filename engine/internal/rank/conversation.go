@@ -70,7 +70,7 @@ func (k *ranker) contextSignals() {
 	}
 	for _, c := range k.pool {
 		s := &c.signals
-		s[session] = c.own
+		s[session] = c.own * one(k.talk)
 		if c.isTurn() {
 			s[session] = sessions[c.Thread]
 			k.borrow(c)

@@ -57,16 +57,17 @@ func (k *ranker) searchUser() error {
 
 // roleSignals sets whether each candidate was said by the one whom the query asks about.
 func (k *ranker) roleSignals() {
-	if !slices.ContainsFunc(k.pool, (*candidate).byAssistant) {
+	byUser := func(c *candidate) bool { return c.isTurn() && !c.byAssistant() }
+	if !slices.ContainsFunc(k.pool, (*candidate).byAssistant) || !slices.ContainsFunc(k.pool, byUser) {
 		return
 	}
 	for _, c := range k.pool {
 		switch {
 		case !c.byAssistant():
-			c.signals[notYou] = one(k.query.asksYou)
-		case !k.query.asksYou && k.named[c.Speaker] == 0:
+			c.signals[notYours] = one(k.query.asksYou)
+		case !k.query.asksTalk && k.named[c.Speaker] == 0:
 			c.signals[assistant] = 1
-			c.signals[assistantMine] = one(k.query.people != 0)
+			c.signals[notMine] = one(k.query.people != 0)
 		}
 	}
 }

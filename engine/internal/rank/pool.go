@@ -170,50 +170,78 @@ func (k *ranker) plainSignals() {
 // 1, differences in similarity still count.
 const headroom = 0.25
 
-// ownSignals sets what each candidate shows by itself.
+// ownSignals sets what each candidate shows by itself. Words say more in talk, and less
+// among short facts. That goes by what the searches found and not by the candidate's own
+// kind, so the same match is worth the same in a fact, a turn and a passage.
 func (k *ranker) ownSignals() {
 	q := k.query
 	k.base = k.background()
+	talk, facts := k.mix()
 	for _, c := range k.pool {
 		s := &c.signals
 		if !math.IsNaN(c.similarity) {
-			k.setMeaning(c)
+			excess := (c.similarity - k.base) / (1 - k.base)
+			s[meaning] = points * softPlus(excess+headroom)
+			s[textMeaning] = (1 - talk) * s[meaning]
+			// Turns get nothing here, so an unrelated memory beside them must get nothing either.
+			s[standalone] = talk * points * softPlus(excess+headroom/4) * one(!c.isTurn())
 		}
+		held := q.scale(q.weight(c.Matched)) * c.density()
 		s[bm25] = q.scale(float64(c.BM25))
-		s[words] = q.scale(q.weight(c.Matched)) * c.density()
-		if asked := q.properNames &^ k.speakerTerms; asked != 0 {
-			s[names] = q.weight(c.Matched&asked) / q.weight(asked) * c.density()
-		}
-		s[cell] = one(c.Row && c.Matched != 0)
-		s[cellName] = one(c.Row) * s[names]
-		s[title] = q.share(c.inTitle) // at most; its text tells
+		s[words] = (1 - facts) * held
+		s[talkWords] = talk * held
 		s[identifier] = q.exactness(c.Matched)
 		s[speaker] = k.speakerSignal(c)
 		s[period] = k.timeWeight * q.timeliness(c)
 		s[soonAfter] = k.timeWeight * q.toldAfter(c)
+		s[layer] = layerOf(c.Kind)
+		// These are upper bounds, until the text is read.
+		s[title] = q.share(c.inTitle)
+		if c.Row {
+			k.setCells(c, c.Matched)
+		}
 		if c.isTurn() {
 			s[short] = max(0, 1-math.Log1p(float64(c.Length)/8)/math.Log1p(fullTurn/8))
-			s[long] = 1 - c.density()
-			s[wordsTurn], s[bm25Turn], s[isTurn] = s[words], s[bm25], 1
-		} else if c.Kind == record.Chunk {
-			s[isChunk] = 1
-		} else {
-			s[wordsFact], s[bm25Fact], s[meaningFact] = s[words], s[bm25], s[standalone]
 		}
-		c.own = s[meaning]/2 + s[words]
+		c.own = s[meaning]/2 + held
 	}
 }
 
 // points is the size of a signal that reaches from the background to a cosine of 1.
 const points = 10
 
-func (k *ranker) setMeaning(c *candidate) {
-	excess := (c.similarity - k.base) / (1 - k.base)
-	c.signals[meaning] = points * softPlus(excess+headroom)
-	c.signals[standalone] = c.signals[meaning]
-	if k.talk {
-		// Turns get nothing here, so an unrelated memory beside them must get nothing either.
-		c.signals[standalone] = points * softPlus(excess+headroom/4) * one(!c.isTurn())
+// mix returns the shares of turns, and of facts and notes, among what the searches found.
+func (k *ranker) mix() (talk, facts float64) {
+	found := 0.0
+	for _, c := range k.pool {
+		if c.searched {
+			found++
+			talk += one(c.isTurn())
+			facts += one(!c.isTurn() && c.Kind != record.Chunk)
+		}
+	}
+	return talk / max(found, 1), facts / max(found, 1)
+}
+
+// layerOf puts facts before notes, and those before the rest.
+func layerOf(kind string) float64 {
+	switch kind {
+	case record.Fact:
+		return 0
+	case record.Note:
+		return 1
+	}
+	return 2
+}
+
+// setCells sets the signals of a table row whose values hold some terms. A row has few
+// words and no sentence, so its cosine is low, and a value that many rows share weighs
+// little as a term. Yet a query that names such a value asks for those rows.
+func (k *ranker) setCells(c *candidate, held uint64) {
+	q := k.query
+	c.signals[cell] = one(held != 0)
+	if q.properNames != 0 {
+		c.signals[cellName] = q.weight(held&q.properNames) / q.weight(q.properNames)
 	}
 }
 

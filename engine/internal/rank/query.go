@@ -38,6 +38,7 @@ type query struct {
 
 	people   lang.People // whom it is about
 	asksYou  bool        // it is about what the assistant said
+	asksTalk bool        // it is about what either side said
 	cyrillic bool
 }
 
@@ -49,7 +50,10 @@ func parseQuery(r store.Reader, req *Request) (*query, error) {
 	if req.Mode == Vector || req.Text == "" {
 		return q, nil
 	}
-	words := searchTerms(req.Text)
+	words, err := withParts(r, req.Text)
+	if err != nil {
+		return nil, err
+	}
 	forms := titleForms(words)
 	if req.Mode == Hybrid {
 		q.readWording(req)
@@ -92,6 +96,31 @@ func parseQuery(r store.Reader, req *Request) (*query, error) {
 	return q, nil
 }
 
+// withParts returns the search terms of text, and the parts of those of its camelCase
+// words that no record holds whole.
+func withParts(r store.Reader, text string) ([]string, error) {
+	words := searchTerms(text)
+	for field := range strings.FieldsSeq(head(text, readBytes)) {
+		parts := terms.Parts(field)
+		if parts == nil {
+			continue
+		}
+		corpus, err := r.Corpus(terms.Analyze(field))
+		if err != nil {
+			return nil, err
+		}
+		if !slices.Contains(corpus.Freq, 0) {
+			continue
+		}
+		for _, part := range parts {
+			if !slices.Contains(words, part) && !terms.IsStop(part) {
+				words = append(words, part)
+			}
+		}
+	}
+	return words, nil
+}
+
 // readWording notes the times and the people that the request speaks of.
 func (q *query) readWording(req *Request) {
 	// "Recently" is said of any time at all.
@@ -100,6 +129,7 @@ func (q *query) readWording(req *Request) {
 	start := head(req.Text, readBytes)
 	q.people = lang.Whom(start)
 	q.asksYou = lang.AsksWhatYouSaid(start)
+	q.asksTalk = q.asksYou || lang.RecallsTalk(start)
 	q.cyrillic = lang.MostlyCyrillic(start)
 }
 
@@ -169,15 +199,16 @@ func (q *query) mergeForms(matched uint64) (words, inTitle uint64) {
 	return words, inTitle
 }
 
-// held returns the query's own terms that are among some.
+// held returns the query's own terms that are among some, in any of their forms.
 func (q *query) held(some []string) uint64 {
 	var set uint64
-	for i, term := range q.keywords.Terms[:len(q.keywords.Terms)-len(q.forms)] {
+	for i, term := range q.keywords.Terms {
 		if slices.Contains(some, term.Text) {
 			set |= 1 << i
 		}
 	}
-	return set
+	words, _ := q.mergeForms(set)
+	return words
 }
 
 // unseenDocs is added to the size of the corpus. Among a handful of memories
@@ -189,7 +220,7 @@ const unseenDocs = 10
 func searchTerms(text string) []string {
 	var content, function []string
 	seen := map[string]bool{}
-	for _, term := range append(terms.Analyze(text), terms.Parts(text)...) {
+	for _, term := range terms.Analyze(text) {
 		switch {
 		case seen[term]:
 		case terms.IsStop(term):

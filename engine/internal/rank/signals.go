@@ -8,25 +8,20 @@ type Signal int
 // The signals before FirstFactor are evidence, which adds up. Each of the others raises or
 // lowers the evidence by a share of itself, so none can lift a memory that does not match.
 const (
-	meaning    Signal = iota // the cosine's lead over the background
-	standalone               // the same again, for a memory with no conversation to lean on
-	meaningFact
-	gist        // how much nearer a passage is as a whole than other passages are
-	feedback    // how like the best passages it is
-	otherScript // it is in the other alphabet, which lowers the cosine and matches no words
-	otherMeaning
+	meaning     Signal = iota // the cosine's lead over the background
+	textMeaning               // the same, as far as the pool is not talk
+	standalone                // the same, for a memory among turns that has no conversation to lean on
+	gist                      // how much nearer a passage is as a whole than other passages are
+	feedback                  // how like the best passages it is
+	otherScript               // it is in the other alphabet, which lowers the cosine
 
-	bm25  // BM25
-	words // the weight of the query's terms that it holds
-	wordsTurn
-	bm25Turn
-	wordsFact
-	bm25Fact
-	heading
-	names // the share of the query's proper names that it holds
-	cell  // it is a table row that holds a term
-	cellName
+	bm25       // BM25
+	words      // the weight of the query's terms that it holds, as far as the pool is not facts
+	talkWords  // the same, as far as the pool is talk
+	heading    // the weight of the terms in a passage's first line
 	title      // the query is the name of its document
+	cell       // it is a table row with a term among its values
+	cellName   // the share of the query's proper names among those values
 	identifier // the share of the query's codes that it holds
 
 	nearWords // further terms that the turns around it hold
@@ -41,18 +36,14 @@ const (
 
 	otherTime // its "tomorrow" is not the query's
 
-	assistant // the assistant said it, and the query is not about what the assistant said
-	assistantMine
-	notYou      // the query is about what the assistant said, and someone else said it
-	otherPerson // it is about someone other than the query is
+	assistant   // the assistant said it, and the query does not ask what was said
+	notMine     // the assistant said it, and the query is about the user
+	notYours    // the query asks what the assistant said, and the assistant did not say it
+	otherPerson // it is a fact about someone other than the query is
 
-	short // it is a short turn
-	long
-	impersonal // it is a turn that is not in the first person
-	nameless
+	short    // it is a short turn
 	question // it is a turn that ends in a question
-	isTurn
-	isChunk
+	layer    // it is no fact, which settles ties
 
 	// Signals counts the signals.
 	Signals
@@ -90,25 +81,20 @@ const unbounded = 100
 
 // Specs describes each signal.
 var Specs = [Signals]Spec{
-	meaning:      {"meaning", 0, unbounded, vectorPart},
-	standalone:   {"standalone", 0, unbounded, vectorPart},
-	meaningFact:  {"meaningFact", -5, unbounded, vectorPart},
-	gist:         {"gist", 0, unbounded, vectorPart},
-	feedback:     {"feedback", 0, unbounded, vectorPart},
-	otherScript:  {"otherScript", 0, unbounded, vectorPart},
-	otherMeaning: {"otherMeaning", 0, unbounded, vectorPart},
+	meaning:     {"meaning", 0, unbounded, vectorPart},
+	textMeaning: {"textMeaning", 0, unbounded, vectorPart},
+	standalone:  {"standalone", 0, unbounded, vectorPart},
+	gist:        {"gist", 0, unbounded, vectorPart},
+	feedback:    {"feedback", 0, unbounded, vectorPart},
+	otherScript: {"otherScript", 0, unbounded, vectorPart},
 
 	bm25:       {"bm25", 0, unbounded, keywordPart},
 	words:      {"words", 0, unbounded, keywordPart},
-	wordsTurn:  {"wordsTurn", -5, unbounded, keywordPart},
-	bm25Turn:   {"bm25Turn", -5, unbounded, keywordPart},
-	wordsFact:  {"wordsFact", -5, unbounded, keywordPart},
-	bm25Fact:   {"bm25Fact", -5, unbounded, keywordPart},
+	talkWords:  {"talkWords", 0, unbounded, keywordPart},
 	heading:    {"heading", 0, unbounded, keywordPart},
-	names:      {"names", 0, unbounded, keywordPart},
-	cell:       {"cell", 0, unbounded, keywordPart},
-	cellName:   {"cellName", 0, unbounded, keywordPart},
 	title:      {"title", 0, unbounded, keywordPart},
+	cell:       {"cell", 0, 3, keywordPart},
+	cellName:   {"cellName", 0, unbounded, keywordPart},
 	identifier: {"identifier", 24, 24, keywordPart},
 
 	nearWords: {"nearWords", 0, unbounded, contextPart},
@@ -122,18 +108,16 @@ var Specs = [Signals]Spec{
 	dated:     {"dated", 0, unbounded, timePart},
 	otherTime: {"otherTime", -0.4, -0.4, timePart},
 
-	assistant:     {"assistant", -0.3, 0, speakerPart},
-	assistantMine: {"assistantMine", -0.3, 0, speakerPart},
-	notYou:        {"notYou", -0.3, 0, speakerPart},
-	otherPerson:   {"otherPerson", -0.4, 0, speakerPart},
+	// The limits of the factors keep a plain match above a poor one, whoever said it and
+	// however. Together they can never take a score below 0.
+	assistant:   {"assistant", -0.15, 0, speakerPart},
+	notMine:     {"notMine", -0.2, 0, speakerPart},
+	notYours:    {"notYours", -0.15, 0, speakerPart},
+	otherPerson: {"otherPerson", -0.4, 0, speakerPart},
 
-	short:      {"short", -0.3, 0, priorPart},
-	long:       {"long", -0.3, 0, priorPart},
-	impersonal: {"impersonal", -0.1, 0, priorPart},
-	nameless:   {"nameless", -0.1, 0, priorPart},
-	question:   {"question", -0.1, 0, priorPart},
-	isTurn:     {"isTurn", -0.3, 0.3, priorPart},
-	isChunk:    {"isChunk", -0.3, 0.3, priorPart},
+	short:    {"short", -0.15, 0, priorPart},
+	question: {"question", -0.05, 0, priorPart},
+	layer:    {"layer", -0.01, -0.01, priorPart},
 }
 
 // Weigh returns the evidence in a memory's measures, and the share by which the other

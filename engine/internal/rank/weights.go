@@ -4,6 +4,8 @@ package rank
 
 // Fitted holds the weight of each signal.
 var Fitted = Values{
-	meaning: 0.6, standalone: 1.2, gist: 1, bm25: 0.5, words: 1, names: 1, title: 5, identifier: 24, nearWords: 1.45, reply: 0.4, session: 0.4,
-	speaker: 1.6, period: 1.3, soonAfter: 1, dated: 1.8, otherTime: -0.4, assistant: -0.1, short: -0.1, otherScript: 1,
+	meaning: 0.67, textMeaning: 0.8, standalone: 0.65, gist: 0.77, feedback: 0.9, otherScript: 0.35, bm25: 0.6, words: 1, talkWords: 0.3,
+	heading: 0.67, title: 7.5, cell: 3, cellName: 4, identifier: 24, nearWords: 1.77, reply: 0.25, session: 0.5, speaker: 1.78,
+	period: 1.53, soonAfter: 0.71, dated: 1.72, otherTime: -0.4, assistant: -0.15, notMine: -0.2, notYours: -0.15, otherPerson: -0.4,
+	short: -0.15, question: -0.05, layer: -0.01,
 }

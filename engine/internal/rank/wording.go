@@ -1,9 +1,8 @@
 package rank
 
 import (
-	"slices"
+	"regexp"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/memstone/memstone/internal/lang"
@@ -12,8 +11,9 @@ import (
 )
 
 const (
-	readBytes   = 2048 // of a text, for its wording
-	scriptBytes = 256  // of a text, for its alphabet
+	readBytes    = 2048 // of a text, for its wording
+	scriptBytes  = 256  // of a text, for its alphabet
+	headingBytes = 300  // of the longest first line that is a heading
 )
 
 // wordingSignals sets the signals that need a candidate's text.
@@ -25,15 +25,13 @@ func (k *ranker) wordingSignals(shortlist []*candidate) {
 		k.mentionSignals(c, text)
 		if k.req.Vector != nil && q.text != "" {
 			s[otherScript] = one(lang.MostlyCyrillic(head(text, scriptBytes)) != q.cyrillic)
-			s[otherMeaning] = s[otherScript] * s[meaning]
 		}
 		if c.inTitle != 0 {
 			s[title] = q.titleMatch(c.record)
 		}
-		if first, _, ok := strings.Cut(c.record.Searchable(), "\n"); ok && c.Kind == record.Chunk && len(first) < 300 {
-			s[heading] = q.scale(q.weight(q.held(terms.Analyze(first))))
-		}
 		switch c.Kind {
+		case record.Chunk:
+			k.passageWording(c, text)
 		case record.Fact:
 			s[otherPerson] = one(q.aboutAnother(text))
 		case record.Message:
@@ -42,6 +40,24 @@ func (k *ranker) wordingSignals(shortlist []*candidate) {
 	}
 }
 
+func (k *ranker) passageWording(c *candidate, text string) {
+	q := k.query
+	if c.Matched == 0 {
+		return
+	}
+	if c.Row {
+		k.setCells(c, q.held(terms.Analyze(columnName.ReplaceAllString(text, " "))))
+		return
+	}
+	first, _, more := strings.Cut(head(c.record.Searchable(), headingBytes), "\n")
+	if more {
+		c.signals[heading] = q.scale(q.weight(q.held(terms.Analyze(first))))
+	}
+}
+
+// columnName matches the names in a row's text, "Name: value; Name: value".
+var columnName = regexp.MustCompile(`(?:^|; )[^:;]*: `)
+
 func (k *ranker) turnWording(c *candidate, text string) {
 	s := &c.signals
 	var asked *candidate
@@ -49,8 +65,6 @@ func (k *ranker) turnWording(c *candidate, text string) {
 	if asked != nil {
 		c.lead = asked.record.Searchable()
 	}
-	s[impersonal] = one(!lang.FirstPerson(text))
-	s[nameless] = one(!k.hasNames(text))
 	s[question] = one(strings.HasSuffix(strings.TrimSpace(c.record.Text), "?"))
 }
 
@@ -59,10 +73,10 @@ func (k *ranker) turnWording(c *candidate, text string) {
 func (q *query) titleMatch(r *record.Record) float64 {
 	best := 0.0
 	for _, name := range r.Titles() {
-		words := searchTerms(name)
-		held := q.held(words)
-		if held != 0 {
-			best = max(best, q.share(held)*float64(count(held))/float64(len(words)))
+		for _, words := range [][]string{searchTerms(name), terms.Parts(name)} {
+			if held := q.held(words); held != 0 {
+				best = max(best, q.share(held)*float64(count(held))/float64(len(words)))
+			}
 		}
 	}
 	if r.Place.Index > 1 {
@@ -92,31 +106,3 @@ func head(text string, n int) string {
 // asks reports whether a turn holds a question. One that matched too poorly to
 // be loaded would lend little anyway.
 func asks(c *candidate) bool { return c.record != nil && strings.ContainsAny(c.record.Text, "?？") }
-
-var _ = slices.Contains[[]int]
-
-// hasNames reports whether text has a capitalised word inside a sentence, other
-// than a form of address.
-func (k *ranker) hasNames(text string) bool {
-	inside := false
-	for field := range strings.FieldsSeq(text) {
-		word := strings.TrimFunc(field, notLetter)
-		first, size := utf8.DecodeRuneInString(word)
-		second, _ := utf8.DecodeRuneInString(word[size:])
-		if inside && unicode.IsUpper(first) && unicode.IsLetter(second) && !k.isSpeaker(word) {
-			return true
-		}
-		last, _ := utf8.DecodeLastRuneInString(field)
-		inside = unicode.IsLetter(last) || last == ','
-	}
-	return false
-}
-
-func (k *ranker) isSpeaker(word string) bool {
-	for name := range k.named {
-		if strings.HasPrefix(name, word) {
-			return true
-		}
-	}
-	return false
-}

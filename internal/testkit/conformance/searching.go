@@ -46,7 +46,7 @@ var searching = []check{
 		w.fails(w.e.Configure(w.ctx, "time_zone", "Pacific"), engine.ErrInvalid, "IANA")
 		w.ok(w.e.Configure(w.ctx, "time_zone", "America/Los_Angeles"))
 		dinner := w.store(engine.Entry{Text: "We had dinner out", At: time.Date(2025, 12, 24, 3, 30, 0, 0, time.UTC)})
-		w.store(engine.Entry{Text: "We had dinner in", At: engine.Date(2025, 12, 24)})
+		w.store(engine.Entry{Text: "Out we had dinner", At: engine.Date(2025, 12, 24)})
 		same(w, w.days(w.ana, time.Time{}, time.Time{}), "2025-12-23:1 2025-12-24:1")
 		same(w, w.days(w.ana, engine.Date(2025, 12, 23), engine.Date(2025, 12, 24)), "2025-12-23:1")
 

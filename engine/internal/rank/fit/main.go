@@ -28,7 +28,7 @@ func main() {
 	flag.StringVar(&o.work, "work", "", "a folder that keeps vectors and stores between runs")
 	flag.StringVar(&o.out, "out", "engine/internal/rank/weights.go", "the file to write")
 	flag.IntVar(&o.rounds, "rounds", 1, "how often to gather candidates and fit; 0 only measures")
-	flag.BoolVar(&o.study, "study", false, "also leave out each kind of set, and each signal, in turn")
+	flag.BoolVar(&o.study, "study", false, "also measure XQuAD and each half alone, and leave out each kind of set, and each signal, in turn")
 	flag.StringVar(&o.misses, "misses", "", "print the tuning questions of this set whose first hit is wrong")
 	flag.Parse()
 	log.SetFlags(0)
@@ -59,6 +59,9 @@ func run(ctx context.Context, o options) error {
 			return err
 		}
 		weights = fit(samples, weights)
+		for _, s := range samples {
+			log.Printf("%s, on its tuning questions: %.1f", s.set.name, mean(s.reordered(&weights, s.set.measure)))
+		}
 	}
 	if o.rounds > 0 {
 		if err := writeWeights(o.out, &weights); err != nil {
@@ -68,7 +71,7 @@ func run(ctx context.Context, o options) error {
 	if o.misses != "" {
 		return b.printMisses(ctx, &weights, o.misses)
 	}
-	if err := b.printResults(ctx, &weights); err != nil {
+	if err := b.printResults(ctx, &weights, o.study); err != nil {
 		return err
 	}
 	if o.study {

@@ -32,7 +32,7 @@ func (c *candidate) score(weights *rank.Values) float64 {
 }
 
 const (
-	steps = 300
+	steps = 200
 	// A factor's weight is a share of the whole score, so it takes smaller steps.
 	evidenceRate, factorRate, sharpnessRate = 0.08, 0.004, 0.02
 	// shrinkage pulls towards 0 the weights that few examples speak for.

@@ -77,12 +77,12 @@ func printHeader(cells ...string) {
 
 func figure(v float64) string { return fmt.Sprintf("%.1f", v) }
 
-// results returns the measure of each question in a portion of a set, by the whole pipeline.
-func (b *bench) results(ctx context.Context, s *set, p portion, req rank.Request) ([]float64, error) {
+// results returns the measure of each held-out question of a set, by the whole pipeline.
+func (b *bench) results(ctx context.Context, s *set, req rank.Request) ([]float64, error) {
 	var values []float64
 	req.K = 10
 	for _, t := range b.trials[s] {
-		if t.portion != p {
+		if t.portion != heldOut {
 			continue
 		}
 		hits, err := b.ask(ctx, &t, req)
@@ -98,28 +98,33 @@ func (b *bench) results(ctx context.Context, s *set, p portion, req rank.Request
 	return values, nil
 }
 
-// printResults sets hybrid ranking beside its two halves.
-func (b *bench) printResults(ctx context.Context, weights *rank.Values) error {
-	printHeader("Set", "Measure", "Tuning", "Held out", "Questions", "Keywords alone", "Vectors alone")
+// printResults measures the weights. If whole is set, it adds the sets that have no share
+// in the fit, and sets hybrid ranking beside its two halves.
+func (b *bench) printResults(ctx context.Context, weights *rank.Values, whole bool) error {
+	header := []string{"Set", "Measure", "Questions", "Hybrid"}
+	modes := []rank.Mode{rank.Hybrid}
+	if whole {
+		header = append(header, "Keywords alone", "Vectors alone")
+		modes = append(modes, rank.Keyword, rank.Vector)
+	}
+	printHeader(header...)
 	for _, s := range b.sets {
-		tuned, err := b.results(ctx, s, tuning, rank.Request{Weights: weights})
-		if err != nil {
-			return err
+		if s.share == 0 && !whole {
+			continue
 		}
-		held := map[rank.Mode][]float64{}
-		for _, mode := range []rank.Mode{rank.Hybrid, rank.Keyword, rank.Vector} {
-			held[mode], err = b.results(ctx, s, heldOut, rank.Request{Mode: mode, Weights: weights})
+		row := []string{s.name, s.measure.name}
+		for _, mode := range modes {
+			values, err := b.results(ctx, s, rank.Request{Mode: mode, Weights: weights})
 			if err != nil {
 				return err
 			}
+			if mode == rank.Hybrid {
+				row = append(row, fmt.Sprint(len(values)), fmt.Sprintf("%.1f ±%.1f", mean(values), 1.96*standardError(values)))
+			} else {
+				row = append(row, figure(mean(values)))
+			}
 		}
-		onTuning := ""
-		if len(tuned) > 0 {
-			onTuning = figure(mean(tuned))
-		}
-		hybrid := held[rank.Hybrid]
-		printRow(s.name, s.measure.name, onTuning, fmt.Sprintf("%.1f ±%.1f", mean(hybrid), 1.96*standardError(hybrid)),
-			fmt.Sprint(len(hybrid)), figure(mean(held[rank.Keyword])), figure(mean(held[rank.Vector])))
+		printRow(row...)
 	}
 	return nil
 }
