@@ -18,6 +18,7 @@ const (
 	bm25       // BM25
 	words      // the weight of the query's terms that it holds, as far as the pool is not facts
 	talkWords  // the same, as far as the pool is talk
+	sentence   // the weight of those in its best sentence, as far as the pool is documents
 	heading    // the weight of the terms in a passage's first line
 	title      // the query is the name of its document
 	cell       // it is a table row with a term among its values
@@ -41,9 +42,10 @@ const (
 	notYours    // the query asks what the assistant said, and the assistant did not say it
 	otherPerson // it is a fact about someone other than the query is
 
-	short    // it is a short turn
-	question // it is a turn that ends in a question
-	layer    // it is no fact, which settles ties
+	short     // it is a short turn
+	smallTalk // it is a turn that is not in the first person, or names nothing
+	question  // it is a turn that ends in a question
+	layer     // it is no fact, which settles ties
 
 	// Signals counts the signals.
 	Signals
@@ -88,13 +90,15 @@ var Specs = [Signals]Spec{
 	feedback:    {"feedback", 0, unbounded, vectorPart},
 	otherScript: {"otherScript", 0, unbounded, vectorPart},
 
-	bm25:       {"bm25", 0, unbounded, keywordPart},
-	words:      {"words", 0, unbounded, keywordPart},
-	talkWords:  {"talkWords", 0, unbounded, keywordPart},
-	heading:    {"heading", 0, unbounded, keywordPart},
-	title:      {"title", 0, unbounded, keywordPart},
+	bm25:      {"bm25", 0, unbounded, keywordPart},
+	words:     {"words", 0, unbounded, keywordPart},
+	talkWords: {"talkWords", 0, unbounded, keywordPart},
+	sentence:  {"sentence", 0, unbounded, keywordPart},
+	heading:   {"heading", 0, unbounded, keywordPart},
+	title:     {"title", 0, unbounded, keywordPart},
+	// A row must hold a name to outrank the prose around its table, and with one it does.
 	cell:       {"cell", 0, 3, keywordPart},
-	cellName:   {"cellName", 0, unbounded, keywordPart},
+	cellName:   {"cellName", 6, unbounded, keywordPart},
 	identifier: {"identifier", 24, 24, keywordPart},
 
 	nearWords: {"nearWords", 0, unbounded, contextPart},
@@ -109,15 +113,16 @@ var Specs = [Signals]Spec{
 	otherTime: {"otherTime", -0.4, -0.4, timePart},
 
 	// The limits of the factors keep a plain match above a poor one, whoever said it and
-	// however. Together they can never take a score below 0.
+	// however.
 	assistant:   {"assistant", -0.15, 0, speakerPart},
 	notMine:     {"notMine", -0.2, 0, speakerPart},
 	notYours:    {"notYours", -0.15, 0, speakerPart},
 	otherPerson: {"otherPerson", -0.4, 0, speakerPart},
 
-	short:    {"short", -0.15, 0, priorPart},
-	question: {"question", -0.05, 0, priorPart},
-	layer:    {"layer", -0.01, -0.01, priorPart},
+	short:     {"short", -0.2, 0, priorPart},
+	smallTalk: {"smallTalk", -0.08, 0, priorPart},
+	question:  {"question", -0.05, 0, priorPart},
+	layer:     {"layer", -0.01, -0.01, priorPart},
 }
 
 // Weigh returns the evidence in a memory's measures, and the share by which the other
@@ -164,13 +169,17 @@ func (k *ranker) parts(c *candidate) Parts {
 // byPart is Weigh, with the score divided among the parts.
 func (weights *Values) byPart(measures *Values) [partCount]float64 {
 	var sums [partCount]float64
-	evidence := 0.0
+	evidence, share := weights.Weigh(measures)
+	if evidence < 0 {
+		return sums
+	}
 	for s := range FirstFactor {
 		sums[Specs[s].part] += weights[s] * measures[s]
-		evidence += weights[s] * measures[s]
 	}
-	if evidence < 0 {
-		return [partCount]float64{}
+	// Even all the factors together leave a little of the score.
+	const greatestLoss = 0.9
+	if share < -greatestLoss {
+		evidence *= greatestLoss / -share
 	}
 	for s := FirstFactor; s < Signals; s++ {
 		sums[Specs[s].part] += evidence * weights[s] * measures[s]
