@@ -157,10 +157,10 @@ func withoutHeading(text string, headings []string) string {
 	}
 }
 
-// titleOf names a passage's file and section. It is empty for other memories.
+// titleOf names a passage's file and section. For any other memory it is the key, if any.
 func titleOf(m engine.Memory) string {
 	if m.Document == "" {
-		return ""
+		return m.Key
 	}
 	trail := []string{filepath.Base(cmp.Or(m.Place.URL, m.Document))}
 	if m.Place.Sheet != "" {
