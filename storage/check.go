@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/memstone/memstone/internal/fault"
@@ -119,16 +120,19 @@ func (c *checker) run(ctx context.Context, s *scope, repair bool) error {
 			return err
 		}
 	}
-	sound := true
+	unreadable := map[string]int{} // records, by cause
 	for slot := range s.head.Slots {
 		err := errors.Join(ctx.Err(), c.checkSlot(slot))
 		if errors.Is(err, fault.ErrCorrupt) {
-			sound = false
-			c.report(false, "%v", err)
+			unreadable[err.Error()]++
 		} else if err != nil {
 			return err
 		}
 	}
+	for _, cause := range slices.Sorted(maps.Keys(unreadable)) {
+		c.report(false, "%s (records affected: %d)", cause, unreadable[cause])
+	}
+	sound := len(unreadable) == 0
 	if sound {
 		if err := c.checkCounts(); err != nil {
 			return err

@@ -17,7 +17,9 @@ type indexes struct {
 	catalog *catalog.Catalog
 	words   match.Keywords
 	vectors match.Vectors // nil until there is a vector
-	unmap   func()        // releases the file that they were loaded from
+	// labelEnds is never saved, and starts afresh with the rest.
+	labelEnds labelEnds
+	unmap     func() // releases the file that they were loaded from
 }
 
 func (d *db) newIndexes() *indexes {

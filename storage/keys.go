@@ -48,6 +48,14 @@ const (
 	changePart = 'c'
 )
 
+// The lengths of the keys that are taken apart.
+const (
+	idKeyLength     = 1 + len(record.ID{})
+	headKeyLength   = 1 + 4 + 1
+	recordKeyLength = headKeyLength + 4
+	vectorKeyLength = headKeyLength + 1 + 4
+)
+
 var be = binary.BigEndian
 
 type key []byte

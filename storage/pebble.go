@@ -104,9 +104,10 @@ var errStop = errors.New("stop")
 
 // walk visits the keys that start with prefix, passing the rest of each key.
 func (d *db) walk(prefix key, visit func(rest, value []byte) error) error {
-	return d.walkRange(keyRange{start: prefix, end: prefix.end()}, func(k, value []byte) error {
+	_, err := d.walkRange(keyRange{start: prefix, end: prefix.end()}, func(k, value []byte) error {
 		return visit(k[len(prefix):], value)
 	})
+	return err
 }
 
 // keyRange is the keys from start up to, and not including, end.
@@ -115,10 +116,12 @@ type keyRange struct {
 	backward   bool
 }
 
-func (d *db) walkRange(r keyRange, visit func(k, value []byte) error) error {
+// walkRange visits the keys of a range. If it walks forward to the end, it returns about how
+// many deleted or replaced entries it has stepped over.
+func (d *db) walkRange(r keyRange, visit func(k, value []byte) error) (skipped int, err error) {
 	it, err := d.kv.NewIter(&pebble.IterOptions{LowerBound: r.start, UpperBound: r.end})
 	if err != nil {
-		return classify(err)
+		return 0, classify(err)
 	}
 	defer it.Close() // or a panic in visit would keep its tables on the disk for good
 	first, next := it.First, it.Next
@@ -126,13 +129,16 @@ func (d *db) walkRange(r keyRange, visit func(k, value []byte) error) error {
 		first, next = it.Last, it.Prev
 	}
 	for ok := first(); ok; ok = next() {
-		if err := visit(it.Key(), it.Value()); errors.Is(err, errStop) {
-			return nil
-		} else if err != nil {
-			return err
+		err := visit(it.Key(), it.Value())
+		if errors.Is(err, errStop) {
+			return 0, nil
+		}
+		if err != nil {
+			return 0, err
 		}
 	}
-	return classify(it.Error())
+	steps := it.Stats().ForwardStepCount
+	return steps[pebble.InternalIterCall] - steps[pebble.InterfaceCall], classify(it.Error())
 }
 
 // batch is a Pebble batch without the errors that an unindexed one never returns.

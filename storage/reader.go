@@ -109,15 +109,8 @@ func (r *reader) LookupFrom(label record.Label, at int64, later bool, visit func
 		if s.number == 0 {
 			continue
 		}
-		// A label's keys start with the latest time.
-		prefix := r.db.labelKey(s.number, label)
-		divide := slices.Clone(prefix).u64(^ordered(at))
-		side := keyRange{start: divide, end: prefix.end()}
-		if later {
-			side = keyRange{start: prefix, end: divide, backward: true}
-		}
-		err := r.db.walkRange(side, func(_, slot []byte) error {
-			rec, err := r.load(refOf(i, be.Uint32(slot)))
+		err := r.db.walkLabel(s, label, at, later, func(slot uint32) error {
+			rec, err := r.load(refOf(i, slot))
 			if err != nil {
 				return err
 			}

@@ -104,14 +104,6 @@ func (r *rescuer) lost(format string, args ...any) {
 	r.report.Damage = append(r.report.Damage, fmt.Sprintf(format, args...))
 }
 
-// The lengths of the keys that are read.
-const (
-	idKeyLength     = 1 + len(record.ID{})
-	headKeyLength   = 1 + 4 + 1
-	recordKeyLength = headKeyLength + 4
-	vectorKeyLength = headKeyLength + 1 + 4
-)
-
 func (r *rescuer) take(e lsm.Entry) {
 	k := e.Key
 	if len(k) == idKeyLength && k[0] == idPrefix {

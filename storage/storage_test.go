@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
@@ -317,4 +318,26 @@ func TestBusyScopesUnderATinyBudget(t *testing.T) {
 	}
 	running.Wait()
 	o.sound(t)
+}
+
+// The store remembers where a much-edited key's open versions end. One may yet come before.
+func TestAnOpenVersionOlderThanAllOthersIsFound(t *testing.T) {
+	o := open(t, store.On(vfs.NewMem(), folder("store")))
+	put := func(e engine.Entry) engine.Result {
+		e.Key = "k"
+		r, err := o.Remember(t.Context(), e)
+		check(t, err)
+		return r
+	}
+	for i := range 100 {
+		put(engine.Entry{Text: fmt.Sprint("version ", i), Source: engine.SourceAgent})
+	}
+	// No later version is trusted enough to end this one.
+	old := put(engine.Entry{Text: "the user's", At: time.Now().AddDate(-1, 0, 0)})
+	_, err := o.Apply(t.Context(), engine.Transaction{End: old.Conflicts[:1]})
+	check(t, err)
+	put(engine.Entry{Text: "again", Source: engine.SourceAgent})
+	if found, err := o.Lookup(t.Context(), engine.KindFact, "k"); err != nil || found.ID != old.ID {
+		t.Errorf("found %q, %v", found.Text, err)
+	}
 }

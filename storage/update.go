@@ -53,6 +53,7 @@ type commitPlan struct {
 	order    []*placed
 	removed  []uint32
 	revealed []uint32
+	linked   []string // the new keys that lead to records
 	work     indexWork
 	log      key // the entry for the change log
 }
@@ -90,6 +91,7 @@ func (d *db) apply(s *scope, c *store.Changes) error {
 		s.committed = d.commits.Load()
 		s.number = p.number
 		s.head = p.head
+		s.labelEnds.admit(p.linked)
 		for _, r := range p.order {
 			s.catalog.Put(r.slot, r.next)
 		}
@@ -160,7 +162,7 @@ func (p *commitPlan) planPuts(records []*record.Record) error {
 			p.head.Records++
 			p.head.Slots = max(p.head.Slots, slot+1)
 		}
-		p.relink(p.batch, p.number, slot, old, r)
+		p.linked = append(p.linked, p.relink(p.batch, p.number, slot, old, r)...)
 		p.batch.set(recordKey(p.number, slot), record.Encode(r))
 		flipped := old != nil && old.Indexed() != r.Indexed()
 		p.put[r.ID] = &placed{slot: slot, next: r, flipped: flipped, retext: old == nil || flipped || !record.SameTerms(old, r)}
@@ -299,8 +301,9 @@ func (d *db) labelKey(number uint32, label record.Label) key {
 	return partKey(number, labelPart).hash(d.settings.Load().Hash(string(key{}.u32(number)) + string(label)))
 }
 
-// relink replaces the links of old with those of next; either may be nil.
-func (d *db) relink(b batch, number, slot uint32, old, next *record.Record) {
+// relink replaces the links of old with those of next; either may be nil. It returns
+// the keys that are new.
+func (d *db) relink(b batch, number, slot uint32, old, next *record.Record) (added []string) {
 	before, after := d.links(number, slot, old), d.links(number, slot, next)
 	for k := range before {
 		if after[k] == nil {
@@ -310,6 +313,8 @@ func (d *db) relink(b batch, number, slot uint32, old, next *record.Record) {
 	for k, value := range after {
 		if before[k] == nil {
 			b.set([]byte(k), value)
+			added = append(added, k)
 		}
 	}
+	return added
 }

@@ -17,23 +17,30 @@ import (
 // or a transaction runs under the backend's locks, so it must not call the backend again,
 // or a model.
 
-// read calls f with a view of the caller's reach, and returns what f does. A commit is
-// visible before it is durable, so read then waits for the disk if it has to: a crash
-// must not take back what a caller has been told.
+// read calls f with a view of the caller's reach, and returns what f does.
 func read[T any](ctx context.Context, o *Owner, who wire.Caller, f func(rules.View) (T, error)) (T, error) {
 	var result T
-	unsynced := false
-	err := o.view(ctx, who, func(v rules.View) (err error) {
+	err := o.durableView(ctx, who, func(v rules.View) (err error) {
 		result, err = f(v)
-		unsynced = v.Head().Unsynced
 		return err
+	})
+	return result, err
+}
+
+// durableView is view for an answer. A commit is visible before it is durable, so it then
+// waits for the disk if it has to: a crash must not take back what a caller has been told.
+func (o *Owner) durableView(ctx context.Context, who wire.Caller, f func(rules.View) error) error {
+	unsynced := false
+	err := o.view(ctx, who, func(v rules.View) error {
+		unsynced = v.Head().Unsynced
+		return f(v)
 	})
 	if unsynced {
 		if err := o.sync(ctx); err != nil {
-			return result, err
+			return err
 		}
 	}
-	return result, err
+	return err
 }
 
 func (o *Owner) view(ctx context.Context, who wire.Caller, f func(rules.View) error) error {
@@ -81,7 +88,7 @@ func (o *Owner) scan(ctx context.Context, who wire.Caller, listing wire.ListRequ
 		if limit > 0 {
 			listing.Page.Limit = min(wire.PageSize, limit-seen)
 		}
-		err := o.view(ctx, who, func(v rules.View) error {
+		err := o.durableView(ctx, who, func(v rules.View) error {
 			records, err := pageOf(v, listing)
 			seen += len(records)
 			more = listing.Page.Full(len(records), record.SizeOf(records)) && seen != limit
