@@ -43,6 +43,10 @@ func readFormat(disk vfs.FS, dir string) (int, error) {
 	}
 	names, err := disk.List(dir)
 	if errors.Is(err, fs.ErrNotExist) {
+		// Windows says so of a file, too.
+		if info, err := disk.Stat(dir); err == nil && !info.IsDir() {
+			return 0, fault.New(fault.ErrNoStore, "%s cannot be a store: it is a file", dir)
+		}
 		return 0, nil
 	}
 	if err != nil {

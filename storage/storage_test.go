@@ -202,7 +202,8 @@ func TestFoldersThatCannotBeOpened(t *testing.T) {
 		at("newer", map[string]string{"FORMAT": "memstone store, format 3\n"}): engine.ErrVersion,
 		at("held", nil): engine.ErrLocked,
 	}
-	if os.Symlink(at("held", nil), at("link", nil)) == nil {
+	_ = os.Symlink(at("held", nil), at("link", nil)) // Wine claims success and makes none
+	if _, err := os.Lstat(at("link", nil)); err == nil {
 		cases[at("link", nil)] = engine.ErrLocked
 	}
 	for dir, want := range cases {
