@@ -151,8 +151,8 @@ func isSign(text string) bool { return text == "-" || text == "+" || text == "âˆ
 var (
 	dotted     = regexp.MustCompile(`^\d\d\.\d\d$`)
 	twoNumbers = regexp.MustCompile(`^(\d\d?)(/)(\d\d?)$|^(\d\d)(-)(\d\d)$|^(\d\d?)(\.)(\d\d?)\.$`)
-	dayMonth   = regexp.MustCompile(`^(\d\d?)(?:st|nd|rd|th|\.)?[-/ ]?(\pL{3,10})[-.,]?$`)
-	monthDay   = regexp.MustCompile(`^(\pL{3,10})\.?[-/ ]?(\d\d?)(?:st|nd|rd|th)?,?$`)
+	dayMonth   = regexp.MustCompile(`^(\d\d?)(?:st|nd|rd|th|\.)?[-/ ]?([^-/ .,\d]{3,})[-.,]?$`)
+	monthDay   = regexp.MustCompile(`^([^-/ .,\d]{3,})\.?[-/ ]?(\d\d?)(?:st|nd|rd|th)?,?$`)
 	timeOfDay  = regexp.MustCompile(`^\d\d?:\d\d(?::\d\d)?$`)
 )
 

@@ -1,6 +1,7 @@
 package statement
 
 import (
+	"sync"
 	"regexp"
 	"slices"
 	"strings"
@@ -14,10 +15,20 @@ import (
 
 // anyOf matches a text that has one of the words, which are patterns. In them _ is a space,
 // and * stands for any further letters.
-func anyOf(words string) *regexp.Regexp {
-	pattern := strings.ReplaceAll(strings.Join(strings.Fields(words), "|"), "*", `\pL*`)
-	return regexp.MustCompile(`(?i)(?:^|[^\pL])(?:` + strings.ReplaceAll(pattern, "_", " ") + `)(?:[^\pL]|$)`)
+func anyOf(words string) vocabulary {
+	return sync.OnceValue(func() *regexp.Regexp {
+		pattern := strings.ReplaceAll(strings.Join(strings.Fields(words), "|"), "*", `\pL*`)
+		return regexp.MustCompile(`(?i)(?:^|[^\pL])(?:` + strings.ReplaceAll(pattern, "_", " ") + `)(?:[^\pL]|$)`)
+	})
 }
+
+// vocabulary is compiled on first use, as most commands read no statement.
+type vocabulary func() *regexp.Regexp
+
+func (v vocabulary) MatchString(text string) bool { return v().MatchString(text) }
+
+// without returns text with a space for each of the words.
+func (v vocabulary) without(text string) string { return v().ReplaceAllString(text, " ") }
 
 // The names of columns.
 var (
@@ -54,7 +65,7 @@ var (
 
 // isTotal tells "Total fees" from a filling station of that name.
 func isTotal(text string) bool {
-	rest := totalLabel.ReplaceAllString(text, " ")
+	rest := totalLabel.without(text)
 	return rest != text && (!strings.ContainsFunc(rest, isLetter) || totalOf.MatchString(rest) || isSection(rest) || isPlainName(rest))
 }
 
@@ -64,7 +75,7 @@ func isBalanceLabel(text string) bool {
 
 // saysOnlyBalance tells "New balance as of 3 May" from a shop of that name.
 func saysOnlyBalance(text string) bool {
-	rest := balanceLabel.ReplaceAllString(closingLabel.ReplaceAllString(openingLabel.ReplaceAllString(text, " "), " "), " ")
+	rest := balanceLabel.without(closingLabel.without(openingLabel.without(text)))
 	return rest != text && !slices.ContainsFunc(strings.Fields(rest), func(word string) bool {
 		return len([]rune(word)) > 3 && strings.ContainsFunc(word, isLetter) && !cell.IsMonth(word) && !balanceFiller.MatchString(word)
 	})
