@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/jhillyerd/enmime/v2"
+	"github.com/jhillyerd/enmime/v2/mediatype"
 
 	"github.com/memstone/memstone/ingest/internal/cell"
 	"github.com/memstone/memstone/ingest/internal/charset"
@@ -32,7 +33,7 @@ var (
 	mailParser = enmime.NewParser(
 		enmime.SkipMalformedParts(true), enmime.MultipartWOBoundaryAsSinglePart(true), enmime.StripMediaTypeInvalidCharacters(true),
 		enmime.SetReadPartErrorPolicy(enmime.AllowCorruptTextPartErrorPolicy), enmime.MaxMIMEParts(maxMailParts), enmime.MaxStoredPartErrors(10),
-		enmime.DisableCharacterDetection(true), enmime.MinCharsetDetectRunes(math.MaxInt),
+		enmime.DisableCharacterDetection(true), enmime.MinCharsetDetectRunes(math.MaxInt), enmime.SetCustomParseMediaType(withoutDefaultCharset),
 	)
 
 	mboxSeparator = regexp.MustCompile(`^From \S* .*\d\d:\d\d.*\r?$`)
@@ -41,6 +42,16 @@ var (
 	mailHeader    = regexp.MustCompile(`(?im)^(?:message-id|received|mime-version|delivered-to):`)
 	replyPrefix   = regexp.MustCompile(`(?i)^(?:(?:re|fwd?|aw|wg|отв|ответ|пересл)(?:\[\d+\])?: *)+`)
 )
+
+// withoutDefaultCharset parses a content type, but drops an encoding that mail programs name
+// whatever the text holds. Such text is then left for package charset to decode.
+func withoutDefaultCharset(header string) (string, map[string]string, []string, error) {
+	kind, params, invalid, err := mediatype.ParseWithOptions(header, mediatype.ParseOptions{StripMediaTypeInvalidCharacters: true})
+	if slices.Contains([]string{"us-ascii", "ascii", "utf-8", "unknown-8bit", "x-unknown"}, strings.ToLower(params["charset"])) {
+		delete(params, "charset")
+	}
+	return kind, params, invalid, err
+}
 
 func startsMbox(head []byte) bool {
 	first, rest, _ := bytes.Cut(bytes.TrimLeft(head, "\n"), []byte("\n"))
@@ -67,7 +78,7 @@ func (in *Input) mail() error {
 		if wide, ok := charset.Wide(in.head); ok {
 			r = wide.Decode(r)
 		}
-		return box.split(bom.Reader(r), startsMbox(in.headText()))
+		return box.split(bom.Reader(r), startsMbox(in.headText()) && bytes.Contains(in.head, []byte("\n")))
 	})
 }
 

@@ -39,6 +39,8 @@ func TestMail(t *testing.T) {
 			mailTime + "Keys/Ana> Subject: Keys⏎⏎Where are the keys?⏎⏎From Ben\n" + answer, ""},
 		"code pages": {"a.eml", mailHead + "Subject: \xcf\xf0\xe8\xe2\xe5\xf2\nContent-Type: text/plain; charset=koi8-r; format=flowed\nContent-Transfer-Encoding: quoted-printable\n\n=CD=C9=D2=20\n=D7=C1=CD",
 			mailTime + "Привет/Ana> Subject: Привет⏎⏎мир вам", ""},
+		"UTF-8 that is not declared": {"a.eml", mailHead + "\nCafé, кафе", mailTime + "/Ana> Café, кафе", ""},
+		"a false declaration":        {"a.eml", mailHead + "Content-Type: text/plain; charset=utf-8\n\n\xcf\xf0\xe8\xe2\xe5\xf2", mailTime + "/Ana> Привет", ""},
 		"attachments": {"a.eml", mailWithAttachments, mailTime + "March/Ana> Subject: March⏎⏎See the file.\n[March > a.csv] " + cafe + "[March > a.csv] " + taxi +
 			"[March > attachment.eml] " + mailTime + "Inner/ben@example.com> Subject: Inner⏎⏎Hello", ""},
 		"cut short":    {"a.eml", mailHead + "Content-Type: multipart/mixed; boundary=b\n\n--b\nContent-Type: text/plain\n\nHal", mailTime + "/Ana> Hal", "truncated"},

@@ -32,11 +32,10 @@ func (in *Input) Memory() int64 {
 		return 1 << 20
 	case slices.Contains([]string{"csv", "tsv", "markdown", "pdf", "picture"}, in.Format):
 		factor = 10
-	case slices.Contains(zippedFormats, in.Format) || in.Format == "zip":
+	case in.Format == "zip":
+		return MaxMemory // its files can be of any kind and size
+	case slices.Contains(zippedFormats, in.Format):
 		size = max(size, *in.unpacked)
-	}
-	if in.MayHoldParts() {
-		return MaxMemory / 2 * min(2, 1+size>>20) // a part can be of any kind
 	}
 	return min(min(size, MaxMemory)*factor, MaxMemory)
 }

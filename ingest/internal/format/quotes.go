@@ -67,14 +67,12 @@ func cutQuotes(n *html.Node) (quoted []string) {
 		class := attribute(c, "class")
 		isQuote := is(c, atom.Blockquote) && attribute(c, "type") == "cite" ||
 			strings.Contains(class, "gmail_quote") || strings.Contains(class, "yahoo_quoted") || strings.Contains(class, "moz-cite-prefix")
-		if text := ""; isQuote {
-			if text = rawText(c, "\n"); !forwardMark.MatchString(text[:min(len(text), 200)]) {
-				quoted = append(quoted, text)
-				n.RemoveChild(c)
-			}
-			continue
+		if !isQuote {
+			quoted = append(quoted, cutQuotes(c)...)
+		} else if text := rawText(c, "\n"); !forwardMark.MatchString(text[:min(len(text), 200)]) {
+			quoted = append(quoted, text)
+			n.RemoveChild(c)
 		}
-		quoted = append(quoted, cutQuotes(c)...)
 	}
 	return quoted
 }

@@ -80,6 +80,9 @@ func (in *Input) slack(list items) error {
 		said := slackLink.ReplaceAllStringFunc(text(m, "text"), func(link string) string {
 			parts := slackLink.FindStringSubmatch(link)
 			sign, target, shown := parts[1], parts[2], parts[3]
+			if sign == "" && !strings.Contains(target, ":") {
+				return link
+			}
 			if sign == "" && shown != "" && !strings.HasSuffix(target, shown) {
 				return shown + " (" + target + ")"
 			}

@@ -69,7 +69,8 @@ func findHeaders(page []line, before []column) []header {
 // halfway between the lines of other names, and from names that are only a space apart.
 func isHeading(page []line, i int) bool {
 	halfway := i > 0 && step(page[i-1], page[i]) < halfStep || i+1 < len(page) && step(page[i], page[i+1]) < halfStep
-	return len(page[i].cells()) == 1 && !halfway && !(len(page[i]) > 2 && dateName.MatchString(page[i].text()))
+	closeSet := len(page[i]) > 2 && dateName.MatchString(page[i].text())
+	return len(page[i].cells()) == 1 && !halfway && !closeSet
 }
 
 func sameNames(a, b []column) bool {

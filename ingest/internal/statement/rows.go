@@ -251,7 +251,7 @@ func (t *table) startOfRow(entries []*entry, first, h int, amountLast bool) int 
 		below, clearly = top, true
 	}
 	isDated := func(e *entry) bool { return e.dated }
-	if !head.dated && t.datesApart && !(clearly && slices.ContainsFunc(entries[below:h], isDated)) {
+	if !head.dated && t.datesApart && (!clearly || !slices.ContainsFunc(entries[below:h], isDated)) {
 		for i := h - 1; i >= top; i-- {
 			if entries[i].dated {
 				return i

@@ -1,10 +1,10 @@
 package statement
 
 import (
-	"sync"
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/memstone/memstone/ingest/internal/cell"
 	"github.com/memstone/memstone/internal/money"

@@ -261,11 +261,11 @@ func (g *grid) body(r Row, last bool) error {
 		return nil // repeated on each page, or where two exports were joined
 	}
 	dated := slices.ContainsFunc(r.Cells, isDate)
-	total, doubt := g.addsUp(r, dated, last)
+	isTotal, doubt := g.addsUp(r, dated, last)
 	if doubt {
 		g.w.Warn("%s equals the sum of the rows above it, but is counted as a row; if it is their total, sums count them twice", where(r))
 	}
-	if total || !dated && g.isSummary(r) {
+	if isTotal || !dated && g.isSummary(r) {
 		clear(g.sums.sinceTotal)
 		g.w.Note("%s is read as a total or a remark, and is kept as a passage, outside sums", where(r))
 		return g.aside(r)
