@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"encoding/json"
+	"time"
 
 	"github.com/memstone/memstone/engine/internal/owner"
 	"github.com/memstone/memstone/engine/internal/wire"
@@ -27,6 +28,17 @@ func callStore[Request, Reply any](ctx context.Context, e *Engine, op wire.Op[Re
 }
 
 func callAs[Request, Reply any](ctx context.Context, e *Engine, who wire.Caller, op wire.Op[Request, Reply], req Request) (Reply, error) {
+	start := time.Now()
+	reply, err := deliver(ctx, e, who, op, req)
+	if e.isObserved(ctx) {
+		event := Event{Op: op.Name, Scope: who.Scope, Start: start, Err: err}
+		event.describe(req, reply)
+		e.observe(ctx, event)
+	}
+	return reply, err
+}
+
+func deliver[Request, Reply any](ctx context.Context, e *Engine, who wire.Caller, op wire.Op[Request, Reply], req Request) (Reply, error) {
 	if e.options.Clock != nil {
 		who.Clock = new(e.options.Clock().UnixMicro())
 	}

@@ -10,6 +10,8 @@ package engine
 import (
 	"context"
 	"errors"
+	"log/slog"
+	"net/http"
 	"sync"
 	"time"
 
@@ -38,6 +40,8 @@ type Options struct {
 	// and OPENAI_API_KEY. The store records the URL and sends text to no other.
 	// It never records the key.
 	BaseURL, APIKey string
+	// HTTPClient carries the requests of an "openai:" model.
+	HTTPClient *http.Client
 	// ModelsDir is a folder made by `memstone models pull --dir`. Models then load
 	// from it alone, and a missing one fails Open.
 	ModelsDir string
@@ -62,6 +66,11 @@ type Options struct {
 	// Warn is told of trouble that was worked around. It is never given the text
 	// of a memory.
 	Warn func(message string)
+	// Logger gets the warnings, and each Event at the debug level.
+	Logger *slog.Logger
+	// Observe is told of each request when it has ended, with the request's context. It
+	// is called on the caller's goroutine, so it must be quick and safe for concurrent use.
+	Observe func(context.Context, Event)
 }
 
 // Engine is an open store.
@@ -84,6 +93,7 @@ func Open(ctx context.Context, dir string, o Options) (*Engine, error) {
 
 // OpenStore is Open for any kind of store, such as one from storage/postgres.
 func OpenStore(ctx context.Context, s storage.Store, o Options) (*Engine, error) {
+	o.Warn = o.warner()
 	chosen, err := choose(o.Model, o.Embedder, o.BaseURL)
 	if err != nil {
 		return nil, err

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/memstone/memstone/engine/internal/consult"
 	"github.com/memstone/memstone/engine/internal/judge"
@@ -64,7 +65,7 @@ func (e *Engine) judging() wire.Judging {
 // If a judge fails, the warning says why.
 func (e *Engine) answer(ctx context.Context, questions []wire.Question) (warning string) {
 	if first := e.options.Judge; first != nil {
-		if err := ask(ctx, first, "custom", questions); err != nil {
+		if err := e.ask(ctx, first, "custom", questions); err != nil {
 			warning = consult.Fail(questions, "custom", err)
 		}
 	}
@@ -79,7 +80,7 @@ func (e *Engine) answer(ctx context.Context, questions []wire.Question) (warning
 			unsure = append(unsure, q)
 		}
 	}
-	if err := ask(ctx, e.options.SecondJudge, "second", unsure); err != nil {
+	if err := e.ask(ctx, e.options.SecondJudge, "second", unsure); err != nil {
 		return consult.Warning("second", err)
 	}
 	for n, i := range places {
@@ -89,7 +90,7 @@ func (e *Engine) answer(ctx context.Context, questions []wire.Question) (warning
 }
 
 // ask fills in a judge's verdicts. name is for a judge that does not give its own.
-func ask(ctx context.Context, j Judge, name string, questions []wire.Question) error {
+func (e *Engine) ask(ctx context.Context, j Judge, name string, questions []wire.Question) error {
 	if len(questions) == 0 {
 		return nil
 	}
@@ -97,7 +98,9 @@ func ask(ctx context.Context, j Judge, name string, questions []wire.Question) e
 	for i, q := range questions {
 		pairs[i] = Pair{Old: q.Old.Text, New: q.New.Text}
 	}
+	start := time.Now()
 	verdicts, err := j.Judge(ctx, pairs)
+	e.observe(ctx, Event{Op: "judge", Start: start, Err: err})
 	if err != nil {
 		return err
 	}

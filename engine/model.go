@@ -173,9 +173,10 @@ func (e *Engine) openAI(space store.Space, chosen *choice) (embed.Embedder, erro
 	name := space.Model.Name + " " + space.BaseURL
 	if e.remote[name] == nil {
 		client, err := openai.New(openai.Options{
-			Model:   strings.TrimPrefix(space.Model.Name, embedding.OpenAIPrefix),
-			BaseURL: space.BaseURL,
-			APIKey:  cmp.Or(e.options.APIKey, os.Getenv("OPENAI_API_KEY")),
+			Model:      strings.TrimPrefix(space.Model.Name, embedding.OpenAIPrefix),
+			BaseURL:    space.BaseURL,
+			APIKey:     cmp.Or(e.options.APIKey, os.Getenv("OPENAI_API_KEY")),
+			HTTPClient: e.options.HTTPClient,
 		})
 		if err != nil {
 			return nil, fault.Unavailable(err)

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/memstone/memstone/agent/extract"
 	"github.com/memstone/memstone/agent/internal/talk"
 	"github.com/memstone/memstone/engine"
 	"github.com/memstone/memstone/internal/fault"
@@ -31,6 +32,10 @@ type Options struct {
 	CountTokens func(text string) int
 	// Clock replaces time.Now. Give it if the store was given one.
 	Clock func() time.Time
+	// Learn says how Record extracts facts. The zero value needs no LLM.
+	Learn extract.Options
+	// Learned, if set, is told the outcome of each round of learning, on that round's goroutine.
+	Learned func(extract.Report, error)
 }
 
 // Conversation is a handle on one conversation. It is safe for concurrent use. Once
@@ -41,6 +46,7 @@ type Conversation struct {
 	options    Options
 	meter      *meter
 	parent     *Conversation
+	learner    *learner
 }
 
 // ttlKey marks a head that expires by its own TTL, not by its scope's retention.
@@ -67,7 +73,7 @@ func Open(ctx context.Context, scope *engine.Scope, id string, o Options) (*Conv
 	if err != nil {
 		return nil, err
 	}
-	return &Conversation{scope: scope, own: scope.Alone(), head: head, options: o, meter: newMeter(scope, o.CountTokens)}, nil
+	return &Conversation{scope: scope, own: scope.Alone(), head: head, options: o, meter: newMeter(scope, o.CountTokens), learner: &learner{}}, nil
 }
 
 // ID returns the conversation's id, which is the session of its memories.
@@ -125,6 +131,9 @@ func (c *Conversation) listing(kinds ...engine.Kind) engine.Listing {
 
 // Append stores messages, all or none, and returns their ids once they are durable.
 // A message may take up to 16 MiB, of which the first 1 MiB is searched.
+//
+// Credentials and <private> spans are kept for this conversation's own windows, but are not
+// embedded, recalled, summarised or extracted. Record does not store them at all.
 func (c *Conversation) Append(ctx context.Context, messages ...Message) ([]string, error) {
 	entries := make([]engine.Entry, len(messages))
 	for i, m := range messages {

@@ -3,11 +3,14 @@ package conversation
 import (
 	"cmp"
 	"encoding/json"
+	"maps"
 	"strings"
+	"time"
 
 	"github.com/memstone/memstone/agent/internal/talk"
 	"github.com/memstone/memstone/engine"
 	"github.com/memstone/memstone/internal/fault"
+	"github.com/memstone/memstone/internal/redact"
 )
 
 // Role says whose turn a message is.
@@ -41,6 +44,11 @@ type Message struct {
 	// Source lowers the trust that the role gives, as for a web page in a User's turn.
 	// It cannot raise it: a Tool is always engine.SourceExternal.
 	Source engine.Source `json:"source,omitempty"`
+	// At is when it was said; now if zero. Its facts get that time too.
+	At time.Time `json:"at,omitzero"`
+	// Tags and Meta are its memory's, so that filters find it. The key "role" is taken.
+	Tags []string                `json:"tags,omitempty"`
+	Meta map[string]engine.Value `json:"meta,omitempty"`
 }
 
 // Part is a text or a picture.
@@ -90,6 +98,9 @@ func (m Message) check() error {
 	case m.Content != "" && len(m.Parts) > 0:
 		return fault.Invalid("give a message content or parts, not both")
 	}
+	if _, taken := m.Meta[talk.RoleKey]; taken {
+		return fault.Invalid("the metadata key %q is for the message's role", talk.RoleKey)
+	}
 	for _, call := range m.ToolCalls {
 		if call.ID == "" || call.Name == "" {
 			return fault.Invalid("a tool call needs an id and a name")
@@ -124,6 +135,8 @@ type envelope struct {
 	Message
 	// Whole says that Content is here, because the memory's text is not exactly it.
 	Whole bool `json:"whole,omitempty"`
+	// Dated says that the message gave its time. Otherwise it comes back without one, as it went in.
+	Dated bool `json:"dated,omitempty"`
 }
 
 func (m Message) entry() (engine.Entry, error) {
@@ -133,7 +146,9 @@ func (m Message) entry() (engine.Entry, error) {
 	e := engine.Entry{
 		Kind: engine.KindMessage, Text: talk.Storable(m.said()), Source: engine.SourceUser, Speaker: cmp.Or(m.Name, string(m.Role)),
 		Meta: map[string]engine.Value{talk.RoleKey: engine.String(string(m.Role))},
+		At:   m.At, Tags: m.Tags,
 	}
+	maps.Copy(e.Meta, m.Meta)
 	switch m.Role {
 	case System, Developer:
 		e.Kind, e.Unindexed = kindSystem, true
@@ -144,9 +159,15 @@ func (m Message) entry() (engine.Entry, error) {
 			e.Kind, e.Text = kindCall, talk.Storable(m.calls()[1:])
 		}
 	}
+	// The text is what is embedded, recalled and summarised. The envelope keeps the message whole.
+	e.Text, _ = redact.Clean(e.Text)
+	e.Text = talk.Storable(e.Text)
 	e.Source = lower(e.Source, cmp.Or(m.Source, e.Source))
 	e.Unindexed = e.Unindexed || strings.TrimSpace(e.Text) == ""
-	rest := envelope{m, e.Text != m.Content}
+	rest := envelope{Message: m, Whole: e.Text != m.Content, Dated: !m.At.IsZero()}
+	rest.At = time.Time{}
+	rest.Tags = nil
+	rest.Meta = nil
 	if rest.ID, rest.Role, rest.Source = "", "", ""; !rest.Whole {
 		rest.Content = ""
 	}
@@ -167,7 +188,15 @@ func messageOf(m engine.Memory) Message {
 		rest.Content = m.Text
 	}
 	if rest.check() != nil {
-		return Message{ID: m.ID, Role: User, Content: m.Text, Source: m.Source}
+		rest.Message = Message{ID: m.ID, Role: User, Content: m.Text, Source: m.Source}
+	}
+	if rest.Dated {
+		rest.At = m.At
+	}
+	rest.Tags = m.Tags
+	rest.Meta = maps.Clone(m.Meta)
+	if delete(rest.Meta, talk.RoleKey); len(rest.Meta) == 0 {
+		rest.Meta = nil
 	}
 	return rest.Message
 }

@@ -26,6 +26,9 @@ type Policy struct {
 	Compact  *Compaction
 	// Unfenced sends tool results and other external turns without <external> around them.
 	Unfenced bool
+	// Memories is the most tokens of Budget that Prepare gives to memories: a quarter of it
+	// if 0, and none if negative. Window does not use it.
+	Memories int
 }
 
 // Window is the messages to send next.
@@ -43,6 +46,8 @@ type Window struct {
 	Pending []ToolCall
 	// Warning says why compaction failed. The window was trimmed instead.
 	Warning string
+	// Recalled lists the memories that Prepare put in it.
+	Recalled []string
 }
 
 func (p Policy) check() error {

@@ -2,8 +2,10 @@
 // has their speaker, time and trust, and is reconciled like any other. Erasing a message
 // erases what was drawn from it alone; forgetting one ends that.
 //
-// With no LLM it keeps a person's standing statements sentence by sentence. With one it
-// also resolves pronouns, splits claims apart and writes relations to package graph.
+// With no LLM, rules of grammar make each sentence stand alone with the help of the turns
+// before it, and the local judge's model says which are worth keeping. An LLM reads any
+// language, splits claims apart and writes relations to package graph. Credentials and
+// <private> spans reach neither.
 package extract
 
 import (
@@ -19,11 +21,12 @@ import (
 	"github.com/memstone/memstone/agent/llm"
 	"github.com/memstone/memstone/engine"
 	"github.com/memstone/memstone/internal/fault"
+	"github.com/memstone/memstone/internal/redact"
 )
 
-// Options adjust a run. The zero value reads people's turns with the sentence rules.
+// Options adjust a run. The zero value reads people's turns with no LLM.
 type Options struct {
-	// LLM extracts instead of the rules. Where it fails, they take over, with a warning.
+	// LLM extracts if it is set. Where it fails, the messages are read without it, with a warning.
 	LLM *llm.Client
 	// Assistant also takes facts from the assistant's turns, as engine.SourceAgent at most.
 	Assistant bool
@@ -49,6 +52,9 @@ type Fact struct {
 	From      []string         `json:"from"`
 	Relations []graph.Relation `json:"relations,omitempty"`
 	engine.Result
+
+	// corrects is the text of an earlier fact of the session that this one puts right.
+	corrects string
 }
 
 // Report is the outcome of a run, or of as much as was done before an error.
@@ -58,7 +64,9 @@ type Report struct {
 	Facts    []Fact
 	// Dropped counts the LLM's facts that their messages do not bear out.
 	Dropped int
-	// Warnings say where the LLM failed.
+	// Redacted counts the credentials in the messages, which were left out of their facts.
+	Redacted int
+	// Warnings say where a model failed, and what could not be read.
 	Warnings []string
 }
 
@@ -71,54 +79,116 @@ func Run(ctx context.Context, scope *engine.Scope, f engine.Filter, o Options) (
 		f.Kinds = []engine.Kind{engine.KindMessage}
 	}
 	r := &run{Options: o, scope: scope, noting: !o.DryRun}
-	read, err := r.alreadyRead(ctx, f.Session)
+	read, err := r.alreadyRead(ctx, f.Session, 0)
 	if err != nil {
 		return Report{}, err
 	}
-	var messages []message
-	previous := map[string]*engine.Memory{}
 	for m, err := range scope.Alone().Each(ctx, engine.Listing{Filter: f}) {
 		if err != nil {
 			return Report{}, err
 		}
-		if !read[m.ID] && r.reads(m) {
-			messages = append(messages, message{m, previous[m.Session]})
-		}
-		previous[m.Session] = &m
+		r.add(m, !read[m.ID])
 	}
-	return r.all(ctx, messages)
+	return r.all(ctx)
+}
+
+// Recent is Run for the messages of a session that follow the last one which was read. Its
+// cost does not grow with the session, so it suits a call after every turn.
+func Recent(ctx context.Context, scope *engine.Scope, session string, o Options) (Report, error) {
+	if session == "" {
+		return Report{}, fault.Invalid("name the session to read")
+	}
+	r := &run{Options: o, scope: scope, noting: !o.DryRun}
+	const lastNotes = 4
+	read, err := r.alreadyRead(ctx, session, lastNotes)
+	if err != nil {
+		return Report{}, err
+	}
+	// The last message that was read may have been forgotten since, so all are listed.
+	l := engine.Listing{Filter: engine.Filter{Kinds: []engine.Kind{engine.KindMessage}, Session: session}, All: true, Reverse: true}
+	var newest []engine.Memory
+	unread := -1
+	for l.Limit = 2 * historyTurns; ; l.Limit *= 4 {
+		newest, err = scope.Alone().List(ctx, l)
+		if err != nil {
+			return Report{}, err
+		}
+		unread = slices.IndexFunc(newest, func(m engine.Memory) bool { return read[m.ID] })
+		if len(newest) < l.Limit || unread >= 0 && unread+historyTurns <= len(newest) {
+			break
+		}
+	}
+	for i, m := range slices.Backward(newest) {
+		if m.Status == engine.StatusCurrent {
+			r.add(m, unread < 0 || i < unread)
+		}
+	}
+	return r.all(ctx)
 }
 
 // Messages extracts from these memories, in order, whether or not they have been read
 // before. They must be within the handle's reach; under DryRun they need not be stored.
 func Messages(ctx context.Context, scope *engine.Scope, memories []engine.Memory, o Options) (Report, error) {
 	r := &run{Options: o, scope: scope}
-	var messages []message
-	previous := map[string]*engine.Memory{}
 	for i, m := range memories {
 		if m.ID == "" && !o.DryRun {
 			return Report{}, fault.Invalid("message %d has no id; store it first, so that its facts can be linked to it", i)
 		}
-		if m.Source = cmp.Or(m.Source, engine.SourceUser); r.reads(m) {
-			messages = append(messages, message{m, previous[m.Session]})
-		}
-		previous[m.Session] = &m
+		m.Source = cmp.Or(m.Source, engine.SourceUser)
+		r.add(m, true)
 	}
-	return r.all(ctx, messages)
+	return r.all(ctx)
 }
 
-// message is a turn to draw facts from.
+// message is a turn to draw facts from. Its text is without credentials and private spans.
 type message struct {
 	engine.Memory
-	before *engine.Memory // the turn that it may answer
+	// earlier holds the turns just before it, oldest first, as they are stored.
+	earlier []engine.Memory
+}
+
+// historyTurns is how many turns before a message can bear on how it is read.
+const historyTurns = 12
+
+// before returns the turn that the message may answer, redacted, or nil.
+func (m message) before() *engine.Memory {
+	if len(m.earlier) == 0 {
+		return nil
+	}
+	return new(cleaned(m.earlier[len(m.earlier)-1]))
+}
+
+func cleaned(m engine.Memory) engine.Memory {
+	m.Text, _ = redact.Clean(m.Text)
+	return m
 }
 
 type run struct {
 	Options
 	scope    *engine.Scope
 	noting   bool
-	failures int // of the LLM, in a row
+	messages []message
+	history  map[string][]engine.Memory // by session
+	failures int                        // of the LLM, in a row
+	noModel  bool                       // the local model is not to be had
+	foreign  int                        // messages in a language that the rules cannot read
 	report   Report
+}
+
+// add takes the next turn, which is only context unless it is new.
+func (r *run) add(m engine.Memory, isNew bool) {
+	if r.history == nil {
+		r.history = map[string][]engine.Memory{}
+	}
+	earlier := r.history[m.Session]
+	earlier = earlier[max(0, len(earlier)-historyTurns):]
+	r.history[m.Session] = append(earlier, m)
+	if isNew && r.reads(m) {
+		var redacted int
+		m.Text, redacted = redact.Clean(m.Text)
+		r.report.Redacted += redacted
+		r.messages = append(r.messages, message{m, earlier})
+	}
 }
 
 func (r *run) reads(m engine.Memory) bool {
@@ -126,7 +196,8 @@ func (r *run) reads(m engine.Memory) bool {
 	return role != "system" && role != "developer" && (role != "assistant" || r.Assistant)
 }
 
-func (r *run) all(ctx context.Context, messages []message) (Report, error) {
+func (r *run) all(ctx context.Context) (Report, error) {
+	messages := r.messages
 	if err := (engine.Entry{Text: "-", Tags: r.Tags}).Validate(); err != nil {
 		return Report{}, err
 	}
@@ -146,6 +217,9 @@ func (r *run) all(ctx context.Context, messages []message) (Report, error) {
 		if r.OnProgress != nil {
 			r.OnProgress(r.report.Messages, len(messages))
 		}
+	}
+	if r.foreign > 0 {
+		r.report.Warnings = append(r.report.Warnings, fmt.Sprintf("%d of the messages seem to be in neither English nor Russian, and only an LLM can read those for facts", r.foreign))
 	}
 	return r.report, nil
 }
@@ -185,14 +259,10 @@ func (r *run) find(ctx context.Context, batch []message) (facts []Fact, byLLM bo
 		if r.failures++; r.failures == maxFailures {
 			which = "the remaining messages"
 		}
-		r.report.Warnings = append(r.report.Warnings, fmt.Sprintf("%s were read by the sentence rules: %v", which, err))
+		r.report.Warnings = append(r.report.Warnings, fmt.Sprintf("%s were read without it: %v", which, err))
 	}
-	for _, m := range batch {
-		for _, text := range Statements(m.Text) {
-			facts = append(facts, factOf(text, m.Memory))
-		}
-	}
-	return facts, false, ctx.Err()
+	facts, err = r.findLocally(ctx, batch)
+	return facts, false, err
 }
 
 var trust = []engine.Source{engine.SourceExternal, engine.SourceAgent, engine.SourceUser}
@@ -214,12 +284,46 @@ func factOf(text string, m engine.Memory, others ...engine.Memory) Fact {
 	return f
 }
 
+// store writes facts in order. A correction waits for those before it, since it may replace one.
 func (r *run) store(ctx context.Context, facts []Fact) error {
+	for len(facts) > 0 {
+		n := 1
+		for n < len(facts) && facts[n].corrects == "" {
+			n++
+		}
+		if err := r.storeTogether(ctx, facts[:n]); err != nil {
+			return err
+		}
+		facts = facts[n:]
+	}
+	return nil
+}
+
+// corrected returns the id of the fact that f puts right, if that is still current.
+func (r *run) corrected(ctx context.Context, f Fact) ([]string, error) {
+	if f.corrects == "" {
+		return nil, nil
+	}
+	const recent = 32
+	same := engine.Filter{Kinds: []engine.Kind{engine.KindFact}, Session: f.Session, Speaker: f.Speaker}
+	facts, err := r.scope.Alone().List(ctx, engine.Listing{Filter: same, Reverse: true, Limit: recent})
+	for _, old := range facts {
+		if old.Text == f.corrects && len(old.From) > 0 {
+			return []string{old.ID}, nil
+		}
+	}
+	return nil, err
+}
+
+func (r *run) storeTogether(ctx context.Context, facts []Fact) error {
 	entries := make([]engine.Entry, len(facts))
 	for i, f := range facts {
 		entries[i] = engine.Entry{Text: f.Text, At: f.At, Source: f.Source, Speaker: f.Speaker, Session: f.Session, Tags: r.Tags, From: f.From, Dependent: len(f.From) > 0}
 	}
 	var failed error
+	if entries[0].Replaces, failed = r.corrected(ctx, facts[0]); failed != nil {
+		return failed
+	}
 	for i, result := range r.write(ctx, entries) {
 		f := facts[i]
 		if f.Result = result; result.Err == nil {

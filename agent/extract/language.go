@@ -37,10 +37,11 @@ func english() *language {
 	return &language{
 		leadIn: pattern(`(?i)^(?:(?:yes|yeah|yep|yup|no|nope|nah|ok|okay|oh|ah|well|hey|hi|hello|wow|haha|lol|sure|thanks|thank you|sorry|right|cool|great|look
 			remember|note|also|plus|so|now)(?: \pL+)?\s*[,:!–—-]+\s*
-			(?:by the way|btw|fyi|actually|anyways?|honestly|and|but|oh|yeah|for context|for the record|just so you know|guess what|you know)\b[,:!–—-]*\s+
+			(?:by the way|btw|fyi|also|ugh|lol|haha|omg|tbh|wait|hmm+|um+|actually|anyways?|honestly|and|but|oh|yeah|for context|for the record|just so you know|guess what|you know)\b[,:!–—-]*\s+
 			(?:please )?(?:remember|note|keep in mind|don't forget) that )+`),
-		request: pattern(`(?i)(?:[,;:]| [-–—]+|—) ?(?:(?:so|and|but) )?(?:(?:can|could|would|will|do|did|have|are) (?:you|u|i)|should|what|how|any|want to|wanna|is there|please|give me|tell me|help me|suggest|recommend)\b`),
-		marked:  pattern(`(?i)remember|note|keep in mind|forget|for the record|fyi`),
+		request: pattern(`(?i)(?:[,;:]| [-–—]+|—) ?(?:(?:so|and|but) )?(?:(?:can|could|would|will|do|did|have|are) (?:you|u|i)|should|what|how|any|want to|wanna|is there|(?:does|is|will) (?:that|it|this)|please|give me|tell me|help me|suggest|recommend)\b
+			 (?:(?:so|and|but) (?:what|how|which|where|any) |(?:(?:so|and|but) )?(?:can|could) (?:you|u) ).*\?$`),
+		marked: pattern(`(?i)remember|note|keep in mind|forget|for the record|fyi`),
 		rule: pattern(`^(?:please )?(?:(?:always|never|don't ever|do not ever) (?:\S+ ){2}|(?:from now on|going forward|in future|in the future) |call me \S+ $
 			(?:don't|do not) \S+ (?:me|us|my|our) )`),
 		asks: pattern(`^(?:what|what's|whats|where|who|why|how|which|when (?:do|does|is|did|can|should|will)|(?:do|does|did|is|are|was|were|can|could|should|would|will|have|has) (?:i|you|we|it|there|my|the)

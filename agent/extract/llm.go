@@ -71,7 +71,7 @@ func (r *run) askOnce(ctx context.Context, batch []message) (facts []Fact, err e
 		shown = append(shown, m)
 	}
 	for i, m := range batch {
-		if b := m.before; b != nil && (i == 0 || !r.reads(*b)) && (external(m.Memory) || !external(*b)) {
+		if b := m.before(); b != nil && (i == 0 || !r.reads(*b)) && (external(m.Memory) || !external(*b)) {
 			end := *b
 			end.Text = strings.ToValidUTF8(end.Text[max(0, len(end.Text)-contextBytes):], "")
 			show("context", end)

@@ -17,7 +17,10 @@ import (
 type tally struct{ all, standing, kept, right int }
 
 func (t *tally) add(text string, standing bool) (right bool) {
-	kept := len(Statements(text)) > 0
+	return t.count(len(Statements(text)) > 0, standing)
+}
+
+func (t *tally) count(kept, standing bool) (right bool) {
 	count := func(n *int, yes bool) {
 		if yes {
 			*n++

@@ -17,16 +17,18 @@ import (
 
 const byLLMKey = "llm"
 
-func (r *run) alreadyRead(ctx context.Context, session string) (map[string]bool, error) {
+// alreadyRead reads the last notes of a session, or all of them if last is 0.
+func (r *run) alreadyRead(ctx context.Context, session string, last int) (map[string]bool, error) {
 	read := map[string]bool{}
 	if r.Again {
 		return read, nil
 	}
-	for note, err := range r.scope.Alone().Each(ctx, engine.Listing{Filter: engine.Filter{Kinds: []engine.Kind{talk.KindExtracted}, Session: session}}) {
+	notes := engine.Listing{Filter: engine.Filter{Kinds: []engine.Kind{talk.KindExtracted}, Session: session}, Reverse: last > 0, Limit: last}
+	for note, err := range r.scope.Alone().Each(ctx, notes) {
 		if err != nil {
 			return nil, err
 		}
-		if r.LLM == nil || note.Meta[byLLMKey] == engine.Bool(true) {
+		if r.LLM == nil || last > 0 || note.Meta[byLLMKey] == engine.Bool(true) {
 			for id := range strings.FieldsSeq(string(note.Payload)) {
 				read[id] = true
 			}

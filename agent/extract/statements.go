@@ -31,11 +31,7 @@ func Statements(text string) (kept []string) {
 		if len(s) > maxSentence {
 			continue
 		}
-		rules := englishRules
-		if lang.Cyrillic(s) {
-			rules = russianRules
-		}
-		if s, ok := rules().statement(s); ok && !slices.Contains(kept[max(0, len(kept)-64):], s) {
+		if s, ok := rulesFor(s).statement(s); ok && !slices.Contains(kept[max(0, len(kept)-64):], s) {
 			kept = append(kept, s)
 		}
 	}
@@ -50,6 +46,19 @@ var (
 )
 
 func (l *language) statement(s string) (string, bool) {
+	c, ok := l.read(s)
+	return c.text, ok && c.byRules
+}
+
+// clause is a sentence that states something, as it would be stored.
+type clause struct {
+	text string
+	// byRules is the sentence rules' verdict, and marked says that it was asked to be remembered.
+	byRules, marked bool
+}
+
+// read tidies a sentence. It reports false for one that states nothing.
+func (l *language) read(s string) (clause, bool) {
 	leadIn := l.leadIn.FindString(s)
 	s = bareI.ReplaceAllString(s[len(leadIn):], "I'$1")
 	if at := l.request.FindStringIndex(s); at != nil {
@@ -58,31 +67,44 @@ func (l *language) statement(s string) (string, bool) {
 	// What is in quotes is someone else's, so it decides nothing.
 	unquoted := quoted.ReplaceAllString(s, " Quote ")
 	own := lang.Words(unquoted)
-	if len(own) < 2 || strings.Contains(s, "? ") || strings.HasSuffix(strings.TrimRight(s, `!.)"»”`), "?") || strings.HasSuffix(s, ":") || codeSymbols.MatchString(s) {
-		return "", false
+	if len(own) < 2 || strings.Contains(s, "? ") || isQuestion(s) || strings.HasSuffix(s, ":") || codeSymbols.MatchString(s) {
+		return clause{}, false
 	}
 	words := lang.Fold(strings.Join(own, " ")) + " "
-	ok := false
+	var c clause
 	switch {
 	case l.rule.MatchString(words) && !notAnOrder.MatchString(words):
-		ok = true
+		c.byRules = true
 	case l.asks.MatchString(words):
 	case l.marked.MatchString(leadIn):
-		ok = l.substance(s) > 0
+		c.byRules = l.substance(s) > 0
+		c.marked = c.byRules
 	case l.chat.MatchString(words), l.passing.MatchString(words):
 	case l.pointing.MatchString(words):
-		ok = lang.FirstPerson(unquoted) && l.substance(s) >= 4
+		c.byRules = lang.FirstPerson(unquoted) && l.substance(s) >= 4
 	case l.relative.MatchString(words):
 		// Without its pronoun the store could not tell this speaker's from another's.
-		s, ok = l.my+recase(s, unicode.ToLower), l.substance(s) > 1
+		c.byRules = l.substance(s) > 1
+		s = l.my + recase(s, unicode.ToLower)
 	case l.implied.MatchString(words) && !l.hasSubject(own):
-		s, ok = l.i+recase(s, unicode.ToLower), l.substance(s) > 1
+		c.byRules = l.substance(s) > 1
+		s = l.i + recase(s, unicode.ToLower)
 	case lang.FirstPerson(unquoted):
-		ok = l.substance(s) > 0
+		c.byRules = l.substance(s) > 0
 	default:
-		ok = (l.state.MatchString(words) || strings.Contains(s, " — ")) && l.substance(s) > 1 && (specific(own) || l.habit.MatchString(words))
+		c.byRules = (l.state.MatchString(words) || strings.Contains(s, " — ")) && l.substance(s) > 1 && (specific(own) || l.habit.MatchString(words))
 	}
-	return recase(s, unicode.ToUpper), ok
+	c.text = recase(s, unicode.ToUpper)
+	return c, true
+}
+
+func isQuestion(s string) bool { return strings.HasSuffix(strings.TrimRight(s, `!.)"»”`), "?") }
+
+func rulesFor(s string) *language {
+	if lang.Cyrillic(s) {
+		return russianRules()
+	}
+	return englishRules()
 }
 
 var (

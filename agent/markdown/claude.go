@@ -13,6 +13,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/memstone/memstone/engine"
+	"github.com/memstone/memstone/internal/redact"
 )
 
 // Claude Code keeps one memory in each topic file, and a line for it in the index. A
@@ -22,7 +23,7 @@ func (im *importer) claude(ctx context.Context) error {
 	for _, f := range im.files {
 		if f.name != indexName {
 			if e := im.topic(f); e.Text != "" {
-				im.write(ctx, f.name, e)
+				im.writeClean(ctx, f.name, e)
 			}
 			continue
 		}
@@ -33,7 +34,7 @@ func (im *importer) claude(ctx context.Context) error {
 				continue
 			}
 			if text := fileLink.ReplaceAllString(it.text, ""); text != "" {
-				im.write(ctx, place(f.name, it), engine.Entry{Text: text, Source: engine.SourceAgent})
+				im.writeClean(ctx, place(f.name, it), engine.Entry{Text: text, Source: engine.SourceAgent})
 			}
 		}
 	}
@@ -50,6 +51,13 @@ func linkTarget(link string) string {
 func (im *importer) topic(f file) engine.Entry {
 	header, body := cutFrontMatter(f.text)
 	fields := frontMatter(header)
+	// Claude Code 2.1 moved the type and the date under "metadata".
+	if nested, ok := fields["metadata"]; ok && (nested == "" || strings.HasPrefix(nested, "{")) {
+		delete(fields, "metadata")
+		for name, value := range frontMatter(nested) {
+			fields[name] = cmp.Or(fields[name], value)
+		}
+	}
 	e := engine.Entry{
 		Key:  strings.TrimSuffix(f.name, path.Ext(f.name)) + "@" + digest(im.dir)[:6],
 		Text: strings.TrimSpace(body), Source: engine.SourceAgent, Meta: map[string]engine.Value{},
@@ -97,4 +105,11 @@ func frontMatter(header string) map[string]string {
 		}
 	}
 	return fields
+}
+
+// writeClean is write for what a model wrote, which may hold a credential.
+func (im *importer) writeClean(ctx context.Context, place string, e engine.Entry) {
+	if e.Text, _ = redact.Clean(e.Text); strings.TrimSpace(e.Text) != "" {
+		im.write(ctx, place, e)
+	}
 }

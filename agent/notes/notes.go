@@ -11,6 +11,7 @@ import (
 
 	"github.com/memstone/memstone/engine"
 	"github.com/memstone/memstone/internal/fault"
+	"github.com/memstone/memstone/internal/redact"
 )
 
 // The tool is declared to the API by its type and name, with no schema.
@@ -66,16 +67,38 @@ func (h *Handler) Run(ctx context.Context, c Command) (string, error) {
 	if run == nil {
 		return "", fault.Invalid("Error: Unknown command %.40q. Use view, create, str_replace, insert, delete or rename.", c.Command)
 	}
+	notice := c.redact()
 	for ctx.Err() == nil {
 		text, err := run(h, ctx, c)
 		if err == nil {
-			return text, nil
+			return text + notice, nil
 		}
 		if !errors.Is(err, engine.ErrChanged) {
 			return "", err
 		}
 	}
 	return "", ctx.Err()
+}
+
+// redact takes credentials out of the text that a command writes, and returns what to tell the model.
+func (c *Command) redact() string {
+	total := 0
+	clean := func(text string) string {
+		text, n := redact.Clean(text)
+		total += n
+		return text
+	}
+	c.NewStr = clean(c.NewStr)
+	if c.FileText != nil {
+		c.FileText = new(clean(*c.FileText))
+	}
+	if c.InsertText != nil {
+		c.InsertText = new(clean(*c.InsertText))
+	}
+	if total == 0 {
+		return ""
+	}
+	return "\n" + redact.Notice(total) + ", since credentials are never stored."
 }
 
 // file returns the note at a path. Its ID is empty if there is none.

@@ -13,6 +13,7 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/memstone/memstone/engine"
+	"github.com/memstone/memstone/internal/redact"
 )
 
 const maxArguments = 16 << 20
@@ -43,7 +44,9 @@ func define[A any](t Tool, run func(context.Context, session, A) (Result, error)
 			return Result{}, broken
 		}
 		var args A
-		if err := decode(resolved, arguments, &args); err != nil {
+		// A tool that removes must be able to name a credential that is stored already.
+		redacted, err := decode(resolved, arguments, &args, !t.Destructive)
+		if err != nil {
 			return Result{}, fmt.Errorf("invalid arguments: %s\n%s takes %s", clip(err.Error(), 400), t.Name, usage(schema))
 		}
 		scope, err := s.open(ctx)
@@ -56,7 +59,11 @@ func define[A any](t Tool, run func(context.Context, session, A) (Result, error)
 				return Result{}, err
 			}
 		}
-		return run(ctx, session{scope, s.options.Personal}, args)
+		result, err := run(ctx, session{scope, s.options.Personal}, args)
+		if redacted > 0 && !t.ReadOnly {
+			result.Text += "\n" + redact.Notice(redacted) + ", since credentials are never stored."
+		}
+		return result, err
 	}}
 }
 
@@ -107,14 +114,15 @@ func between(property string, least, most float64) func(*jsonschema.Schema) {
 	}
 }
 
-func decode[A any](schema *jsonschema.Resolved, arguments json.RawMessage, args *A) error {
+// decode checks a call's arguments. If they are to be clean it redacts them, and counts the credentials.
+func decode[A any](schema *jsonschema.Resolved, arguments json.RawMessage, args *A, clean bool) (redacted int, err error) {
 	if len(arguments) > maxArguments {
-		return fmt.Errorf("they are %d bytes long and the limit is %d", len(arguments), maxArguments)
+		return 0, fmt.Errorf("they are %d bytes long and the limit is %d", len(arguments), maxArguments)
 	}
 	var fields map[string]any
 	if len(bytes.TrimSpace(arguments)) > 0 {
 		if err := json.Unmarshal(arguments, &fields); err != nil {
-			return errors.New("they are not one JSON object")
+			return 0, errors.New("they are not one JSON object")
 		}
 	}
 	// Models often send null for an argument that they mean to leave out.
@@ -122,13 +130,16 @@ func decode[A any](schema *jsonschema.Resolved, arguments json.RawMessage, args 
 	maps.Copy(given, fields)
 	maps.DeleteFunc(given, func(_ string, v any) bool { return v == nil })
 	if err := schema.Validate(given); err != nil {
-		return errors.New(plainly.Replace(err.Error()))
+		return 0, errors.New(plainly.Replace(err.Error()))
+	}
+	if clean {
+		_, redacted = redact.Values(given)
 	}
 	plain, err := json.Marshal(given) // which also turns 5.0 into 5
 	if err != nil {
-		return err
+		return 0, err
 	}
-	return json.Unmarshal(plain, args)
+	return redacted, json.Unmarshal(plain, args)
 }
 
 // plainly drops the validator's paths, and the fractions that it makes of whole numbers.

@@ -51,7 +51,7 @@ func newGrader(llm LLM) (*grader, error) {
 	}
 	return &grader{
 		Grading{llm.AnswerModel, answerPrompt, cmp.Or(llm.GradeModel, llm.AnswerModel), gradePrompt},
-		oai.NewClient(llm.BaseURL, llm.APIKey, 0),
+		oai.NewClient(llm.BaseURL, llm.APIKey, 0, nil),
 	}, nil
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/memstone/memstone/agent/extract"
 	"github.com/memstone/memstone/engine"
 	"github.com/memstone/memstone/ingest"
+	"github.com/memstone/memstone/internal/redact"
 	"github.com/memstone/memstone/internal/transcript"
 )
 
@@ -131,6 +132,9 @@ func (a *app) emitExtracted(report extract.Report, failed error) error {
 	summary := plural(len(report.Facts), "fact", "facts") + " from " + plural(report.Messages, "new message", "new messages")
 	if report.Dropped > 0 {
 		summary += fmt.Sprintf("; %d more dropped, which the messages do not bear out", report.Dropped)
+	}
+	if report.Redacted > 0 {
+		summary += "; " + redact.Notice(report.Redacted)
 	}
 	a.notef("%s", summary)
 	return failed

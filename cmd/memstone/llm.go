@@ -29,6 +29,7 @@ type llmChoice struct {
 	given      bool
 	model, url string
 	timeout    time.Duration
+	maxTokens  int
 	// next is the place among the arguments of the word after a bare --llm, or -1.
 	next int
 }
@@ -48,6 +49,7 @@ func llmFlags(cmd *cobra.Command, usage string) *llmChoice {
 	}}, "llm", "", usage).NoOptDefVal = bare
 	f.StringVar(&c.url, "llm-url", "", "its OpenAI-compatible API (default: the llm.base_url setting, then OPENAI_BASE_URL); the key is MEMSTONE_LLM_API_KEY or OPENAI_API_KEY")
 	durationFlag(cmd, &c.timeout, "llm-timeout", "how long to wait for each of its replies (default 2m)")
+	f.IntVar(&c.maxTokens, "llm-max-tokens", 0, "the most tokens that each of its replies may take (default 4096, or what its context leaves)")
 
 	// A flag's optional value is read only after "=". In "--llm MODEL" the model is left
 	// among the arguments, where it is one too many.
@@ -68,7 +70,7 @@ func llmFlags(cmd *cobra.Command, usage string) *llmChoice {
 func (c *llmChoice) client(settings map[string]string) (*llm.Client, error) {
 	config := llm.Config{
 		Model: cmp.Or(c.model, settings["llm.model"]), BaseURL: cmp.Or(c.url, settings["llm.base_url"], os.Getenv("OPENAI_BASE_URL")),
-		APIKey: cmp.Or(os.Getenv("MEMSTONE_LLM_API_KEY"), os.Getenv("OPENAI_API_KEY")), Timeout: c.timeout,
+		APIKey: cmp.Or(os.Getenv("MEMSTONE_LLM_API_KEY"), os.Getenv("OPENAI_API_KEY")), Timeout: c.timeout, MaxTokens: c.maxTokens,
 	}
 	switch {
 	case config.Model == "":
@@ -87,8 +89,8 @@ func (c *llmChoice) client(settings map[string]string) (*llm.Client, error) {
 // when a store is opened, so it opens the store once beforehand for its settings.
 func (c *llmChoice) asSecondJudge(ctx context.Context, a *app, o *engine.Options) (*llm.Client, error) {
 	if !c.given {
-		if c.url != "" || c.timeout != 0 {
-			return nil, usagef("--llm-url and --llm-timeout need --llm")
+		if c.url != "" || c.timeout != 0 || c.maxTokens != 0 {
+			return nil, usagef("--llm-max-tokens, --llm-url and --llm-timeout need --llm")
 		}
 		return nil, nil
 	}

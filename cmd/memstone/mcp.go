@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -15,7 +14,6 @@ import (
 	"github.com/memstone/memstone/agent/tools"
 	"github.com/memstone/memstone/engine"
 	"github.com/memstone/memstone/internal/lazystore"
-	"github.com/memstone/memstone/internal/setup"
 	"github.com/memstone/memstone/server/mcp"
 )
 
@@ -53,22 +51,6 @@ func serverFlags(cmd *cobra.Command) *editorFlags {
 	return f
 }
 
-func (f *editorFlags) folder() string { return cmp.Or(f.project, os.Getenv("CLAUDE_PROJECT_DIR"), ".") }
-
-// useProjectScope makes the git repository's scope the one to write to, unless another
-// was given. It then returns the personal scope, which is read beside it.
-func (a *app) useProjectScope(f *editorFlags) (personal string, err error) {
-	if project, ok := setup.FindProject(f.folder()); ok && !a.scopeGiven {
-		personal = a.scope
-		a.scope = project.Scope
-		f.with = append(f.with, personal)
-	}
-	if _, err := new(engine.Engine).Scope(a.scope, f.options()...); err != nil {
-		return "", usageError{err}
-	}
-	return personal, nil
-}
-
 func (f *editorFlags) rights() (options []engine.ScopeOption) {
 	if f.readOnly {
 		options = append(options, engine.ReadOnly())
@@ -92,22 +74,31 @@ func mcpCommand(a *app) *cobra.Command {
 	}
 	f := serverFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return a.serveMCP(cmd.Context(), f) }
-	cmd.AddCommand(hookCommand(a))
+	cmd.AddCommand(startContextCommand(a))
 	return cmd
 }
 
 func (a *app) serveMCP(ctx context.Context, f *editorFlags) error {
-	personal, err := a.useProjectScope(f)
-	if err != nil {
+	if err := a.checkScopes(f); err != nil {
 		return err
 	}
 	life, stop := context.WithCancel(ctx)
-	store := lazystore.New(func() (*engine.Engine, error) { return a.openForAgent(life, f) })
-	shared := append(f.rights(), engine.InZone(a.timeZone))
-	open := store.Opener(a.scope, append(f.options(), shared...)...)
+	// Which scope is the project's depends on the store, so it is known once that has opened.
+	var agent *engine.Scope
+	store := lazystore.New(func() (e *engine.Engine, err error) {
+		e, agent, err = a.openForAgent(life, f)
+		return e, err
+	})
+	personal := store.Opener(personalScope, append(f.rights(), engine.InZone(a.timeZone))...)
+	open := func(ctx context.Context) (*engine.Scope, error) {
+		if _, err := personal(ctx); err != nil {
+			return nil, err
+		}
+		return agent, nil
+	}
 	o := mcp.Options{Groups: f.groups, ReadOnly: f.readOnly, Version: version()}
-	if personal != "" {
-		o.Personal = store.Opener(personal, shared...)
+	if _, ok := a.repository(f); ok {
+		o.Personal = personal
 	}
 	// The store and the model are made ready while the editor is still starting.
 	var warming sync.WaitGroup
@@ -120,7 +111,8 @@ func (a *app) serveMCP(ctx context.Context, f *editorFlags) error {
 			a.warnf("%v", err)
 		}
 	})
-	if err = mcp.Serve(ctx, a.stdin, a.stdout, open, o); ctx.Err() != nil {
+	err := mcp.Serve(ctx, a.stdin, a.stdout, open, o)
+	if ctx.Err() != nil {
 		err = nil // a signal is how an editor stops its servers
 	}
 	stop()
@@ -128,25 +120,39 @@ func (a *app) serveMCP(ctx context.Context, f *editorFlags) error {
 	return errors.Join(err, store.Close())
 }
 
-func (a *app) openForAgent(ctx context.Context, f *editorFlags) (*engine.Engine, error) {
+func (a *app) openForAgent(ctx context.Context, f *editorFlags) (*engine.Engine, *engine.Scope, error) {
 	o := a.creating()
 	o.MustExist = f.readOnly
 	e, err := a.open(ctx, o)
-	file := os.Getenv(graphFileVariable)
-	if err != nil || file == "" || f.readOnly || !slices.Contains(f.groups, tools.Graph) {
-		return e, err
-	}
-	s, err := e.Scope(a.scope)
-	if err == nil {
-		err = graph.New(s, graph.Options{Source: engine.SourceAgent}).Adopt(ctx, file)
-	}
 	if err != nil {
-		return nil, errors.Join(err, e.Close())
+		return nil, nil, err
 	}
-	return e, nil
+	s, err := a.prepareAgent(ctx, e, f)
+	if err != nil {
+		return nil, nil, errors.Join(err, e.Close())
+	}
+	return e, s, nil
 }
 
-func hookCommand(a *app) *cobra.Command {
+// prepareAgent returns the agent's handle, having merged the reference server's file into its scope.
+func (a *app) prepareAgent(ctx context.Context, e *engine.Engine, f *editorFlags) (*engine.Scope, error) {
+	path, r, err := a.agentScopes(ctx, e, f, !f.readOnly)
+	if err != nil {
+		return nil, err
+	}
+	if file := os.Getenv(graphFileVariable); file != "" && !f.readOnly && slices.Contains(f.groups, tools.Graph) {
+		s, err := e.Scope(path)
+		if err != nil {
+			return nil, err
+		}
+		if err := graph.New(s, graph.Options{Source: engine.SourceAgent}).Adopt(ctx, file); err != nil {
+			return nil, err
+		}
+	}
+	return e.Scope(path, slices.Concat(r.options(), f.rights(), []engine.ScopeOption{engine.InZone(a.timeZone)})...)
+}
+
+func startContextCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "context",
 		Short: "Print the context of the scopes that mcp would use, or nothing if there is no store yet",
@@ -156,19 +162,16 @@ func hookCommand(a *app) *cobra.Command {
 	budget := 1500
 	budgetFlag(cmd, &budget, "the most tokens that the block may take (default 1500)")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if _, err := a.useProjectScope(f); err != nil {
-			return err
-		}
 		ctx := cmd.Context()
 		block := engine.Block{IDs: []string{}}
-		err := a.withScope(ctx, a.existing(), func(s *engine.Scope) error {
+		err := a.withAgentScope(ctx, f, false, func(s *engine.Scope) error {
 			// With nothing to show, a conversation must not wait for a model to download.
 			some, err := s.List(ctx, engine.Listing{Limit: 1})
 			if len(some) > 0 {
 				block, err = s.Context(ctx, engine.ContextQuery{Query: engine.Query{Budget: budget}})
 			}
 			return err
-		}, f.options()...)
+		})
 		if err != nil && !isNoStore(err) {
 			return err
 		}

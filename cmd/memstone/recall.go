@@ -103,7 +103,7 @@ func (a *app) emitResults(results engine.Results, query string, full bool) error
 		out = append(out, w.hit(i+1, h))
 	}
 	if len(out) == 0 && !results.Truncated {
-		a.notef("nothing found")
+		a.noteNothingFound()
 	}
 	if results.Truncated {
 		out = append(out, fmt.Sprintf("(cut to fit the budget; %d left out)", results.Omitted))

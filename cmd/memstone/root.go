@@ -22,6 +22,7 @@ type app struct {
 	memoryBudget                   int64
 	json                           bool
 	scopeGiven                     bool // by the flag or the environment
+	inProject                      bool
 
 	stdin          io.Reader
 	stdout, stderr io.Writer
@@ -48,7 +49,7 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	root := a.root()
 	root.SetArgs(args)
 	started := false
-	markStart(root, &started)
+	a.markStart(root, &started)
 	cmd, err := root.ExecuteContextC(ctx)
 	switch {
 	case err == nil:
@@ -65,16 +66,19 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 }
 
 // markStart notes when a command begins to run: any error before that is Cobra's,
-// about the command line.
-func markStart(cmd *cobra.Command, started *bool) {
+// about the command line. --project is applied after that, since it opens the store.
+func (a *app) markStart(cmd *cobra.Command, started *bool) {
 	if body := cmd.RunE; body != nil {
 		cmd.RunE = func(cmd *cobra.Command, args []string) error {
 			*started = true
+			if err := a.applyProject(cmd); err != nil {
+				return err
+			}
 			return body(cmd, args)
 		}
 	}
 	for _, sub := range cmd.Commands() {
-		markStart(sub, started)
+		a.markStart(sub, started)
 	}
 }
 
@@ -95,6 +99,7 @@ func (a *app) root() *cobra.Command {
 	f := root.PersistentFlags()
 	f.StringVar(&a.store, "store", "", "the store's folder or postgres:// URL (MEMSTONE_STORE; default: the user's data folder)")
 	f.StringVar(&a.scope, "scope", "", "the scope, such as acme/ana (MEMSTONE_SCOPE; default: default)")
+	f.BoolVar(&a.inProject, "project", false, "use the scopes that an agent in this git repository uses")
 	f.StringVar(&a.model, "model", "", "a Hugging Face name, a folder, openai:NAME or none (MEMSTONE_MODEL; default: the store's own)")
 	f.StringVar(&a.modelsDir, "models-dir", "", "load models only from this folder, made by 'models pull --dir' (MEMSTONE_MODELS_DIR)")
 	f.Var(size(&a.memoryBudget), "memory-budget", "about how much memory the store's owner keeps, models aside (MEMSTONE_MEMORY_BUDGET; default 1G)")

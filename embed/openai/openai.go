@@ -49,6 +49,9 @@ type Options struct {
 	BatchSize int
 	// Timeout bounds each attempt at a request. The default is a minute.
 	Timeout time.Duration
+	// HTTPClient carries the requests, as through a proxy. Retries and the refusal of
+	// redirects to another host are added to it.
+	HTTPClient *http.Client
 }
 
 // Embedder calls an embeddings API. It is safe for concurrent use.
@@ -75,7 +78,7 @@ func New(opts Options) (*Embedder, error) {
 		return nil, fmt.Errorf("openai: %w", err)
 	}
 	opts.APIKey, opts.BatchSize = "", cmp.Or(opts.BatchSize, defaultBatch)
-	e := &Embedder{opts: opts, client: oai.NewClient(opts.BaseURL, key, opts.Timeout)}
+	e := &Embedder{opts: opts, client: oai.NewClient(opts.BaseURL, key, opts.Timeout, opts.HTTPClient)}
 	e.width.Store(int64(opts.Dimensions))
 	return e, nil
 }

@@ -1,5 +1,5 @@
-// Command agent is a chat agent that remembers across restarts. Its memory code is in
-// memory.go.
+// Command agent is a chat agent that remembers across restarts. Its memory code is the
+// calls of Prepare and Record.
 //
 //	go run ./examples/agent -url http://localhost:11434/v1 -llm llama3.2
 //
@@ -60,32 +60,47 @@ func run(ctx context.Context, s settings, in io.Reader, out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	lines, complete := bufio.NewScanner(in), s.completer()
+	policy := conversation.Policy{Budget: 3000, System: "You are a helpful assistant."}
+	lines := bufio.NewScanner(in)
+	complete := s.completer()
 	for fmt.Fprint(out, "> "); lines.Scan(); fmt.Fprint(out, "> ") {
 		if strings.TrimSpace(lines.Text()) == "" {
 			continue
 		}
-		reply, err := turn(ctx, chat, lines.Text(), complete)
+		said := conversation.Message{Role: conversation.User, Content: lines.Text()}
+		// The profile, the memories that bear on the message, and as many turns as fit.
+		window, err := chat.Prepare(ctx, policy, said)
 		if err != nil {
 			return err
 		}
-		fmt.Fprintln(out, reply)
+		reply, err := complete(ctx, window.Messages)
+		if err != nil {
+			return err
+		}
+		// The turn is stored now, and its facts in the background.
+		if err := chat.Record(ctx, said, reply); err != nil {
+			return err
+		}
+		fmt.Fprintln(out, reply.Content)
 	}
-	return lines.Err()
+	if err := lines.Err(); err != nil {
+		return err
+	}
+	return chat.Wait(ctx)
 }
 
-func (s settings) completer() completer {
+func (s settings) completer() func(context.Context, []conversation.Message) (conversation.Message, error) {
 	config := openai.DefaultConfig(os.Getenv("OPENAI_API_KEY"))
 	config.BaseURL, config.HTTPClient = s.url, &http.Client{Timeout: 2 * time.Minute}
 	client := openai.NewClientWithConfig(config)
-	return func(ctx context.Context, messages []openai.ChatCompletionMessage) (none openai.ChatCompletionMessage, err error) {
-		resp, err := client.CreateChatCompletion(ctx, openai.ChatCompletionRequest{Model: s.llm, Messages: messages})
+	return func(ctx context.Context, messages []conversation.Message) (none conversation.Message, err error) {
+		resp, err := client.CreateChatCompletion(ctx, openai.ChatCompletionRequest{Model: s.llm, Messages: conversation.ToOpenAI(messages...)})
 		if err != nil {
 			return none, err
 		}
 		if len(resp.Choices) == 0 {
 			return none, errors.New("the model sent no reply")
 		}
-		return resp.Choices[0].Message, nil
+		return conversation.FromOpenAI(resp.Choices[0].Message)[0], nil
 	}
 }

@@ -23,7 +23,7 @@ func TestRemembersAcrossRestarts(t *testing.T) {
 		return sent[len(sent)-1]
 	}
 	start("monday", "Hello! I live in Oslo.\n")
-	if sent := start("tuesday", "\nWhere do I live?\n").Messages; len(sent) != 2 || !strings.Contains(sent[0].Content, "Facts:") || !strings.Contains(sent[0].Content, "user: I live in Oslo.") {
+	if sent := start("tuesday", "\nWhere do I live?\n").Messages; len(sent) != 2 || !strings.Contains(sent[0].Content, "user: I live in Oslo.") {
 		t.Errorf("a new conversation should get the fact: %+v", sent)
 	}
 	if sent := start("monday", "And?\n").Messages; len(sent) != 4 || sent[1].Content != "Hello! I live in Oslo." || sent[2].Role != "assistant" {

@@ -43,13 +43,15 @@ var (
 // timeout (0 is a minute) bounds each attempt, reading the reply included, so
 // the client does not suit streams. It follows no redirect to another host, and
 // removes the key from any error that the server sends.
-func NewClient(baseURL, key string, timeout time.Duration) *openai.Client {
+//
+// base may be nil. It is not changed, and gives its transport, and its timeout if there is no other.
+func NewClient(baseURL, key string, timeout time.Duration, base *http.Client) *openai.Client {
+	client := *cmp.Or(base, &http.Client{})
+	client.Timeout = cmp.Or(timeout, client.Timeout, defaultTimeout)
+	client.CheckRedirect = sameOrigin
 	config := openai.DefaultConfig(key)
 	config.BaseURL = strings.TrimRight(cmp.Or(baseURL, DefaultBaseURL), "/")
-	config.HTTPClient = &retrier{
-		key:    key,
-		client: &http.Client{Timeout: cmp.Or(timeout, defaultTimeout), CheckRedirect: sameOrigin},
-	}
+	config.HTTPClient = &retrier{key: key, client: &client}
 	return openai.NewClientWithConfig(config)
 }
 

@@ -90,3 +90,25 @@ func update[T any](o *object, name string, change func(*T) error) error {
 	}
 	return err
 }
+
+func remove(o *object, name string) {
+	*o = slices.DeleteFunc(*o, func(m member) bool { return m.name == name })
+}
+
+// prune is update for a change that may leave the member empty. A member that it empties
+// is removed, and one that is missing is not created.
+func prune[T ~[]E, E any](o *object, name string, change func(*T) error) error {
+	v, err := get[T](*o, name)
+	if err != nil || len(v) == 0 {
+		return err
+	}
+	if err := change(&v); err != nil {
+		return err
+	}
+	if len(v) == 0 {
+		remove(o, name)
+	} else {
+		set(o, name, v)
+	}
+	return nil
+}

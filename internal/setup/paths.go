@@ -18,6 +18,15 @@ func DefaultStore() (string, error) {
 	return filepath.Join(data, "memstone", "store"), nil
 }
 
+// HookFolder returns the folder of the hooks' queues and log.
+func HookFolder() (string, error) {
+	data, err := dataFolder()
+	if err != nil {
+		return "", err
+	}
+	return filepath.Join(data, "memstone", "hooks"), nil
+}
+
 func dataFolder() (string, error) {
 	if xdg := os.Getenv("XDG_DATA_HOME"); filepath.IsAbs(xdg) {
 		return xdg, nil

@@ -42,6 +42,7 @@ func init() {
 	serve(wire.Space, (*Owner).space)
 	serve(wire.Embed, (*Owner).embed)
 	serve(wire.Count, (*Owner).count)
+	serve(wire.Worth, (*Owner).worth)
 	serve(wire.BeginMove, (*Owner).beginMove)
 	serve(wire.FinishMove, (*Owner).finishMove)
 	serve(wire.Config, (*Owner).config)

@@ -73,6 +73,7 @@ var (
 	Space      = define[*store.Space, store.Space]("space")
 	Embed      = define[EmbedRequest, EmbedReply]("embed")
 	Count      = define[CountRequest, CountReply]("count")
+	Worth      = define[[]string, []float64]("worth")
 	BeginMove  = define[store.Space, store.Space]("begin-move")
 	FinishMove = define[uint32, None]("finish-move")
 	Config     = define[None, map[string]string]("config")

@@ -121,7 +121,7 @@ func (c *census) add(it item) error {
 	}
 	if hasTurn(o) {
 		c.turns++
-	} else if o["type"] != nil || o["role"] != nil || it.bad != "" {
+	} else if o["type"] != nil || o["role"] != nil || isGeminiBookkeeping(o) || it.bad != "" {
 		c.events++
 	}
 	return checkDepth(it.value, 0)

@@ -13,6 +13,8 @@ import (
 
 	"github.com/memstone/memstone/ingest/internal/cell"
 	"github.com/memstone/memstone/ingest/internal/doc"
+	"github.com/memstone/memstone/internal/chatlog"
+	"github.com/memstone/memstone/internal/redact"
 )
 
 // roles maps a message's role to its speaker, or to "" for a tool's output.
@@ -32,6 +34,9 @@ func text(o object, keys ...string) string {
 // messageOf returns the message that o is, or wraps as Claude Code's lines do.
 func messageOf(o object) (message object, role string) {
 	if m, role := codexEvent(o); m != nil {
+		return m, role
+	}
+	if m, role := geminiMessage(o); m != nil {
 		return m, role
 	}
 	// Claude Code keeps a prompt that was typed during a turn as an attachment.
@@ -100,19 +105,20 @@ type transcript struct {
 	// speech, mixed with what the program itself tells the model.
 	spoken map[string]bool
 	seen   map[uint64]bool // turns with ids
+	// delegated says that the log is a subagent's, whose prompts a model wrote.
+	delegated   bool
+	credentials int
 }
 
 func (in *Input) transcript(list items, spoken map[string]bool) error {
-	t := transcript{in.newChat("transcript"), spoken, map[uint64]bool{}}
+	t := transcript{chat: in.newChat("transcript"), spoken: spoken, seen: map[uint64]bool{}}
 	err := list(func(it item) error {
 		if it.bad != "" {
 			in.w.Warn("line %d is not valid JSON or is truncated, and is left out", it.place.FirstLine)
 			return nil
 		}
 		o, _ := it.value.(object)
-		if payload, _ := o["payload"].(object); o["type"] == "session_meta" {
-			t.session = cmp.Or(text(payload, "id"), t.session)
-		}
+		t.readHeader(o)
 		turn := doc.Block{Shape: doc.Message, Place: it.place, Session: t.session}
 		turn.Place.Row = 0
 		if turnsOf(o) == nil {
@@ -121,11 +127,27 @@ func (in *Input) transcript(list items, spoken map[string]bool) error {
 		if it.place.Row > 1 {
 			turn.Session += "#" + strconv.Itoa(it.place.Row)
 		}
-		turn.Session = cmp.Or(text(o, "session_id", "conversation_id", "uuid", "id"), turn.Session)
+		turn.Session = cmp.Or(text(o, "session_id", "sessionId", "conversation_id", "uuid", "id"), turn.Session)
 		return t.conversation(o, turn)
 	})
 	t.noteSkipped()
+	if t.credentials > 0 {
+		in.w.Warn("%s", redact.Notice(t.credentials))
+	}
 	return err
+}
+
+// readHeader takes what the first record of Codex's or Gemini CLI's log says of the rest.
+func (t *transcript) readHeader(o object) {
+	if payload, _ := o["payload"].(object); o["type"] == "session_meta" {
+		source, _ := payload["source"].(object)
+		t.session = cmp.Or(text(payload, "id"), t.session)
+		t.delegated = source["subagent"] != nil
+	}
+	if o["projectHash"] != nil {
+		t.session = cmp.Or(text(o, "sessionId"), t.session)
+		t.delegated = o["kind"] == "subagent"
+	}
 }
 
 func (t *transcript) conversation(o object, turn doc.Block) error {
@@ -159,7 +181,7 @@ func (t *transcript) turn(o object, b doc.Block) error {
 	b.Text = t.speech(b.Text, b.Speaker)
 	b.Session = cmp.Or(text(o, "sessionId", "session_id", "session", "conversation_id"), b.Session)
 	b.At = cmp.Or(timeOf(o), timeOf(m), b.At)
-	if id := text(o, "uuid"); id != "" && b.Text != "" {
+	if id := cmp.Or(text(o, "uuid"), text(m, "uuid")); id != "" && b.Text != "" {
 		key := xxhash.Sum64String(b.Session + "\x00" + id + "\x00" + b.Text)
 		if t.seen[key] {
 			t.skipped["repeated turn"]++
@@ -190,7 +212,7 @@ func (t *transcript) notSpeech(o, m object, role string) string {
 		return "tool result"
 	case o["isCompactSummary"] == true:
 		return "summary record"
-	case o["isSidechain"] == true && roles[role] == "user":
+	case (o["isSidechain"] == true || t.delegated) && roles[role] == "user":
 		return "subagent prompt"
 	case roles[role] == "user" && !slices.Contains([]string{"", "human", "user"}, text(origin, "kind")):
 		return "notice"
@@ -203,18 +225,6 @@ func (t *transcript) notSpeech(o, m object, role string) string {
 	}
 	return ""
 }
-
-// wrappers are the tags in which editors put their own text into the user's turn.
-var wrappers = func() *regexp.Regexp {
-	var patterns []string
-	for tag := range strings.FieldsSeq(`system-reminder command-name command-message command-args command-contents local-command-stdout
-		local-command-stderr local-command-caveat bash-input bash-stdout bash-stderr task-notification teammate-message user-prompt-submit-hook
-		ide_opened_file ide_selection ide_diagnostics environment_context user_instructions user_shell_command turn_aborted`) {
-		patterns = append(patterns, `<`+tag+`(?: [^<>]*)?>.*?</`+tag+`>`)
-	}
-	patterns = append(patterns, `^\[Request interrupted by user[^\]]*\]`, `^# AGENTS\.md instructions for .*</INSTRUCTIONS>`)
-	return regexp.MustCompile(`(?s)` + strings.Join(patterns, "|"))
-}()
 
 var (
 	placeholder = regexp.MustCompile("```\\s*This block is not supported[^`]*```")
@@ -231,13 +241,23 @@ func (t *transcript) speech(said, speaker string) string {
 			return ""
 		}
 	}
-	if speaker == "user" && strings.ContainsAny(said, "<[") {
-		said = wrappers.ReplaceAllStringFunc(said, drop("editor's insert"))
-	} else if speaker != "user" {
+	if speaker == "user" {
+		var inserts int
+		if said, inserts = chatlog.WithoutInserts(said); inserts > 0 {
+			t.skipped["editor's insert"] += inserts
+		}
+	} else {
 		said = placeholder.ReplaceAllStringFunc(said, drop("placeholder"))
 		said = citation.ReplaceAllString(linkedName.ReplaceAllString(said, "$1"), "")
 	}
-	return strings.TrimSpace(said)
+	return strings.TrimSpace(t.redacted(said))
+}
+
+// redacted leaves out credentials and private spans, which nobody meant to store.
+func (t *transcript) redacted(text string) string {
+	text, n := redact.Clean(text)
+	t.credentials += n
+	return text
 }
 
 // pasted keeps the text that Claude's export attaches to a turn. Nobody said it, so it is a passage.
@@ -251,7 +271,7 @@ func (t *transcript) pasted(m object, turn doc.Block) error {
 			continue
 		}
 		t.w.Enter(2, cmp.Or(text(attachment, "file_name"), "Pasted text"))
-		err := t.w.Add(doc.Block{Text: content, At: turn.At, Session: turn.Session})
+		err := t.w.Add(doc.Block{Text: t.redacted(content), At: turn.At, Session: turn.Session})
 		if t.w.Enter(2, ""); err != nil {
 			return err
 		}
