@@ -88,11 +88,12 @@ func (r *run) worth(ctx context.Context, candidates []candidate) ([]float64, err
 	return worth, err
 }
 
-// The log-odds that the model must give a statement which the sentence rules keep, and one
-// which they drop.
+// The log-odds that the model must give a statement: one that the sentence rules keep, one
+// that they do not know, and one that they take for small talk.
 const (
 	oddsWithRules    = -0.5
-	oddsAgainstRules = 1.5
+	oddsAlone        = 0.5
+	oddsAgainstRules = 2
 )
 
 func isWorthKeeping(c clause, worth float64) bool {
@@ -100,5 +101,8 @@ func isWorthKeeping(c clause, worth float64) bool {
 	if c.byRules {
 		return c.marked || odds > oddsWithRules
 	}
-	return odds > oddsAgainstRules
+	if c.chatty {
+		return odds > oddsAgainstRules
+	}
+	return odds > oddsAlone
 }

@@ -39,10 +39,11 @@ func Statements(text string) (kept []string) {
 }
 
 var (
-	quoted      = regexp.MustCompile(`"[^"]*"|“[^”]*”|«[^»]*»`)
-	notAnOrder  = regexp.MustCompile(`^(?:always|never) (?:been|seen|had|thought|knew|here|there|an?|the|good|great|so|\w{3,}ing|\w{3,}ed) `)
-	bareI       = regexp.MustCompile(`\b[Ii](m|ve)\b`)
-	codeSymbols = regexp.MustCompile(`[{}]|[=!:]=|=>|\w\(.*\);|^[$#] `)
+	quoted          = regexp.MustCompile(`"[^"]*"|“[^”]*”|«[^»]*»`)
+	notAnOrder      = regexp.MustCompile(`^(?:always|never) (?:been|seen|had|thought|knew|here|there|an?|the|good|great|so|\w{3,}ing|\w{3,}ed) `)
+	asksWithoutMark = regexp.MustCompile(`^(?:wh|how |что |где |как|почему |сколько )`)
+	bareI           = regexp.MustCompile(`\b[Ii](m|ve)\b`)
+	codeSymbols     = regexp.MustCompile(`[{}]|[=!:]=|=>|\w\(.*\);|^[$#] `)
 )
 
 func (l *language) statement(s string) (string, bool) {
@@ -55,6 +56,8 @@ type clause struct {
 	text string
 	// byRules is the sentence rules' verdict, and marked says that it was asked to be remembered.
 	byRules, marked bool
+	// chatty says that the rules take it for small talk or a question, and do not merely fail to know it.
+	chatty bool
 }
 
 // read tidies a sentence. It reports false for one that states nothing.
@@ -76,11 +79,14 @@ func (l *language) read(s string) (clause, bool) {
 	case l.rule.MatchString(words) && !notAnOrder.MatchString(words):
 		c.byRules = true
 	case l.asks.MatchString(words):
+		c.chatty = asksWithoutMark.MatchString(words)
 	case l.marked.MatchString(leadIn):
 		c.byRules = l.substance(s) > 0
 		c.marked = c.byRules
 	case l.chat.MatchString(words), l.passing.MatchString(words):
+		c.chatty = true
 	case l.pointing.MatchString(words):
+		c.chatty = true
 		c.byRules = lang.FirstPerson(unquoted) && l.substance(s) >= 4
 	case l.relative.MatchString(words):
 		// Without its pronoun the store could not tell this speaker's from another's.
