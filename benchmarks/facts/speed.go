@@ -64,7 +64,7 @@ func MeasureSpeed(ctx context.Context, scope *engine.Scope, size int) (Speed, er
 	}
 	entries := make([]engine.Entry, size)
 	for i := range entries {
-		entries[i] = engine.Entry{Text: directoryFact(i, 0), Key: fmt.Sprint(i)} // a key spares the judge
+		entries[i] = engine.Entry{Text: directoryFact(i, 0), Key: fmt.Sprint(i), Nature: engine.NatureState} // these spare the judge
 	}
 	if _, err := scope.RememberBatch(ctx, entries); err != nil {
 		return Speed{}, err

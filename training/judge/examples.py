@@ -13,7 +13,7 @@ from model import COMPATIBLE, EXCLUSIVE, PARTLY, SAME, Embedder
 from streams import Example, Line, across, read_streams, within
 
 # The share of each kind among the pairs that are read.
-MIX = {"ends": 0.17, "repeats": 0.045, "thread": 0.16, "strangers": 0.37, "joined": 0.045, "blocks": 0.21}
+MIX = {"ends": 0.17, "repeats": 0.05, "thread": 0.15, "strangers": 0.3, "joined": 0.06, "notes": 0.08, "blocks": 0.19}
 NATURE_WEIGHTS = {"r": 1.7, "s": 1.0, "e": 1.2, "p": 3.0}
 BLOCK_RELATIONS = {"K": (COMPATIBLE,), "D": (SAME,), "S": (EXCLUSIVE,), "N": (COMPATIBLE, EXCLUSIVE, PARTLY)}
 
@@ -61,12 +61,22 @@ def joined(example: Example, others: list[Line], rng: random.Random) -> Example 
     if rng.random() < 0.2:
         first, second = rng.sample([example.new, extra], 2)
         return replace(unknown, new=join(first, second, rng)[0])
+    if rng.random() < 0.25 and (third := rng.choice(others).text) != extra:
+        extra = join(extra, third, rng)[0]
     if rng.random() < 0.5:
         old, shift = join(example.old, extra, rng)[0], 0
     else:
         old, shift = join(extra, example.old, rng)
     stale = tuple((start + shift, end + shift) for start, end in example.stale)
     return replace(unknown, old=old, stale=stale, relations=(PARTLY,) if stale else example.relations)
+
+
+def note(change: Line, others: list[Line], rng: random.Random) -> Example:
+    """A change beside a note of several claims that it does not touch. Without these, any long fact looks partly replaced."""
+    text, *more = (line.text for line in rng.sample(others, min(len(others), rng.choice([2, 2, 3]))))
+    for claim in more:
+        text = join(text, claim, rng)[0]
+    return Example(text, change.text, (COMPATIBLE,), related=False)
 
 
 def fold(text: str) -> str:
@@ -99,6 +109,8 @@ class Examples:
             for thread in stream.threads:
                 self.facts += [fixed(Example(line.text, "", natures=(line.nature, "")), NATURE_WEIGHTS[line.nature]) for line in thread]
                 others = [line for other in stream.threads if other is not thread for line in other[:1] if line.nature in "rs"]
+                changes = [line for line in thread if others and line.announces_change()]
+                self.kinds["notes"] += [Source(("note", "", line.text), 1.0, 0.5, partial(note, line, others)) for line in changes]
                 for example in within(thread):
                     kind = {COMPATIBLE: "thread", SAME: "repeats"}.get(example.relations[0], "ends")
                     self.kinds[kind].append(fixed(example))

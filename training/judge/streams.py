@@ -35,6 +35,9 @@ class Line:
     nature: str
     labels: list[tuple[str, int, str]]  # the sign, the index of an earlier line, and the span
 
+    def announces_change(self) -> bool:
+        return any(sign.startswith(">") for sign, _, _ in self.labels)
+
 
 @dataclass
 class Stream:
@@ -139,6 +142,5 @@ def across(stream: Stream, embedder: Embedder) -> Iterator[Example]:
         others = [lines[i][1] for i in order if lines[i][0] != n]
         for rank, old in enumerate(others[:NEIGHBOURS]):
             # A model goes wrong where a change is told beside a near fact that could change.
-            announces = any(sign.startswith(">") for sign, _, _ in new.labels)
-            expected = (0.5 if announces else 0.15) * (1 if old.nature in "rs" else 0.3) / (rank + 1)
+            expected = (0.5 if new.announces_change() else 0.15) * (1 if old.nature in "rs" else 0.3) / (rank + 1)
             yield Example(old.text, new.text, (COMPATIBLE,), related=False, natures=(old.nature, new.nature), expected=expected)

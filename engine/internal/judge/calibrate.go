@@ -1,45 +1,50 @@
 package judge
 
 // The model sees one pair, and was trained mostly on hard ones. What it says is turned
-// into a probability by a logistic regression that also sees the rest of the write.
+// into probabilities by logistic regressions that also see the rest of the write.
 // The weights are in log-odds, and belong to one adapter.
 const (
-	modelWeight    = 1.48
-	nearnessWeight = 0.5
+	changeWeight = 0.94
+	changeBias   = -2.73
 	// A fact is seldom about another if a nearer one is there, so each candidate pays
 	// for how far it lags behind the nearest, up to maxLag.
-	lagWeight = -10.9
-	maxLag    = 0.3
+	lagWeight = -6.9
+	maxLag    = 0.5
 	// A text that announces a change makes every candidate look ended, so each pays for
 	// the mean logit of the others. usualLogit stands in for two more of them, which
 	// steadies the mean in a small scope.
-	othersWeight = -0.75
-	usualLogit   = -3.3
-	changeBias   = -3.15
+	othersWeight = -0.5
+	usualLogit   = -5.35
 
-	// usualNearness stands in for one that is not known.
-	usualNearness = 0.5
+	// A repeat is nearly always near, so one that is less near than repeatNearness pays
+	// for the difference.
+	repeatNearness = 0.95
+	farWeight      = -4.8
 )
 
 // chances are the calibrated probabilities for a pair.
 type chances struct {
 	change  float64 // the newer fact makes some of the older one untrue
+	same    float64 // it says the same
 	related float64 // they are about the same matter
 }
 
-// calibrate weighs a reading against the write's nearest candidate and its other readings.
+// calibrate weighs a reading against the write's nearest candidate and its other
+// readings. A nearness of 0 is not known, and costs nothing.
 func calibrate(r reading, nearness, nearest float64, others []reading) chances {
-	if nearness == 0 {
-		nearness, nearest = usualNearness, usualNearness
+	var lag, far float64
+	if nearness != 0 {
+		lag = min(max(nearest-nearness, 0), maxLag)
+		far = max(repeatNearness-nearness, 0)
 	}
-	lag := min(max(nearest-nearness, 0), maxLag)
 	sum := 2 * usualLogit
 	for _, other := range others {
 		sum += other.changeLogit()
 	}
 	mean := sum / float64(len(others)+2)
 	return chances{
-		change:  sigmoid(modelWeight*r.changeLogit() + nearnessWeight*nearness + lagWeight*lag + othersWeight*mean + changeBias),
+		change:  sigmoid(changeWeight*r.changeLogit() + lagWeight*lag + othersWeight*mean + changeBias),
+		same:    sigmoid(logit(r.same) + farWeight*far),
 		related: sigmoid(logit(r.related) + lagWeight*lag),
 	}
 }

@@ -15,9 +15,8 @@ var (
 	pairers = lang.Set("between между")
 )
 
-// mayRetire reports whether newer can replace all of older, for a judge that does
-// not say which claims are stale. It cannot if older makes several claims and newer
-// leaves one of them unmentioned.
+// mayRetire reports whether newer can replace all of older. It cannot if older
+// makes several claims and newer leaves one of them unmentioned.
 //
 // The test is on words, so it errs towards keeping: a fact whose second claim
 // ends with its first ("the cat lives here and sleeps all day") is not retired.

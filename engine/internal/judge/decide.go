@@ -10,13 +10,13 @@ import (
 // how they are set.
 const (
 	retireAt = 0.85
-	unsureAt = 0.35
+	unsureAt = 0.30
 	// A rule, or a fact in a language that the adapter was not trained on, needs more.
 	carefulRetireAt = 0.93
 	// wholeAt is the share of a change's probability that must be for all of the
-	// older fact, and partlyAt the share that must be for a part.
-	wholeAt  = 0.6
-	partlyAt = 0.3
+	// older fact. One that seems to make several claims needs more.
+	wholeAt         = 0.6
+	severalClaimsAt = 0.9
 
 	relatedAt = 0.5
 	// A passing state fades fast and replaces nothing, so a fact is taken for one
@@ -27,11 +27,11 @@ const (
 )
 
 // sameAt has no entry for facts that the model may not merge.
-var sameAt = map[likeness]float64{reworded: 0.60, suspect: 0.90, shuffled: 0.95}
+var sameAt = map[likeness]float64{reworded: 0.70, suspect: 0.90, shuffled: 0.95}
 
 // decide turns the model's reading into a verdict that the guards allow.
 func decide(p Pair, r reading, c chances) Verdict {
-	if v, ok := asRepeat(p, r); ok {
+	if v, ok := asRepeat(p, c.same); ok {
 		return inTime(p, v)
 	}
 	change := c.change
@@ -46,18 +46,18 @@ func decide(p Pair, r reading, c chances) Verdict {
 	return Verdict{Relation: Compatible, Related: c.related >= relatedAt, Confidence: 1 - change, Reason: "both facts can be true"}
 }
 
-// asRepeat returns the verdict Same if the reading and the wording both allow it.
-func asRepeat(p Pair, r reading) (Verdict, bool) {
+// asRepeat returns the verdict Same if its probability and the wording both allow it.
+func asRepeat(p Pair, same float64) (Verdict, bool) {
 	older, newer := p.Old.Text, p.New.Text
 	like := compare(older, newer)
 	threshold, open := sameAt[like]
 	switch {
 	case like == respelled:
 		return Verdict{Relation: Same, Confidence: 1, Reason: "the facts differ only in punctuation, spacing or case"}, mayMerge(older, newer)
-	case !open || r.same < threshold || isForeign(p) || extraWords(older, newer) >= muchFuller:
+	case !open || same < threshold || isForeign(p) || extraWords(older, newer) >= muchFuller:
 		return Verdict{}, false
 	}
-	return Verdict{Relation: Same, Confidence: r.same, Reason: "the facts say the same in other words"}, mayMerge(older, newer)
+	return Verdict{Relation: Same, Confidence: same, Reason: "the facts say the same in other words"}, mayMerge(older, newer)
 }
 
 // asChange says how much of the older fact a sure change replaces.
@@ -67,11 +67,11 @@ func asChange(p Pair, r reading, change float64) Verdict {
 	stale := staleSpans(p.Old.Text, r.stale)
 	somethingHolds := Remainder(p.Old.Text, stale) != ""
 	switch {
-	case len(stale) > 0 && somethingHolds && 1-whole >= partlyAt:
+	case whole >= severalClaimsAt || whole >= wholeAt && mayRetire(p.Old.Text, p.New.Text):
+		v.Reason = "the newer fact makes the older one untrue"
+	case len(stale) > 0 && somethingHolds:
 		v.Stale = stale
 		v.Reason = "the newer fact replaces a claim of the older one"
-	case whole >= wholeAt:
-		v.Reason = "the newer fact makes the older one untrue"
 	default:
 		v.Relation = Unsure
 		v.Reason = "the newer fact replaces some of the older one, but it is not clear what"

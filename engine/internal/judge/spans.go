@@ -11,11 +11,13 @@ import (
 )
 
 // A stale span may start or end between any two words, but inside a clause the
-// model's evidence must outweigh midClauseCost. Evidence is in logits, and one word
-// gives at most wordEvidence.
+// model's evidence must outweigh a cost. A claim mostly shares its subject with the
+// rest and runs to the end of its clause, so ending early costs more than starting late.
+// Evidence is in logits, and one word gives at most wordEvidence.
 const (
-	midClauseCost = 2.0
 	boundaryCost  = 0.3
+	lateStartCost = 1.0
+	earlyEndCost  = 2.0
 	wordEvidence  = 3.0
 )
 
@@ -46,14 +48,14 @@ func staleSpans(text string, logits []float64) []Span {
 	var holds, stale float64
 	wasStale := make([]struct{ ifHolds, ifStale bool }, len(words))
 	for i, w := range words {
-		cost := 0.0
+		var startCost, endCost float64
 		if i > 0 {
-			cost = cutCost(text[words[i-1].Start:words[i-1].End], text[w.Start:w.End])
+			startCost, endCost = cutCosts(text[words[i-1].Start:words[i-1].End], text[w.Start:w.End])
 		}
-		wasStale[i].ifHolds = stale-cost > holds
-		wasStale[i].ifStale = stale >= holds-cost
+		wasStale[i].ifHolds = stale-endCost > holds
+		wasStale[i].ifStale = stale >= holds-startCost
 		evidence := min(max(logits[i], -wordEvidence), wordEvidence)
-		holds, stale = max(holds, stale-cost), max(stale, holds-cost)+evidence
+		holds, stale = max(holds, stale-endCost), max(stale, holds-startCost)+evidence
 	}
 	var spans []Span
 	isStale, inSpan := stale > holds, false
@@ -74,13 +76,17 @@ func staleSpans(text string, logits []float64) []Span {
 	return tidied(text, spans)
 }
 
-func cutCost(before, after string) float64 {
+// cutCosts returns what it costs to start a span between two fields, and to end one.
+func cutCosts(before, after string) (start, end float64) {
 	endsClause := strings.ContainsAny(before[len(before)-1:], ",;:.!?)")
 	isJoint := func(field string) bool { return joiners[lang.Fold(field)] || strings.Trim(field, "-–—") == "" }
 	if endsClause || after[0] == '(' || isJoint(before) || isJoint(after) {
-		return boundaryCost
+		return boundaryCost, boundaryCost
 	}
-	return midClauseCost
+	if !saysSomething(before) {
+		return lateStartCost, 2 * earlyEndCost // No claim ends in "the" or "in".
+	}
+	return lateStartCost, earlyEndCost
 }
 
 // tidied takes joints and full stops off the ends of spans, and drops those that say nothing.

@@ -121,7 +121,7 @@ func (t *Txn) searchTerms(words []string, k int, f *store.Filter) ([]store.Score
 // related whatever a judge says of it.
 const (
 	mostRelated = 5
-	relatedFrom = 0.6
+	relatedFrom = 0.8
 )
 
 // Related returns the facts on the same matter as a draft that was just written without
