@@ -9,11 +9,12 @@ from functools import partial
 from pathlib import Path
 
 import data
+from frames import read_lists
 from model import COMPATIBLE, EXCLUSIVE, PARTLY, SAME, Embedder
 from streams import Example, Line, across, read_streams, within
 
 # The share of each kind among the pairs that are read.
-MIX = {"ends": 0.17, "repeats": 0.05, "thread": 0.15, "strangers": 0.3, "joined": 0.06, "notes": 0.08, "blocks": 0.19}
+MIX = {"ends": 0.16, "repeats": 0.05, "thread": 0.14, "strangers": 0.28, "joined": 0.05, "notes": 0.07, "described": 0.05, "blocks": 0.2}
 NATURE_WEIGHTS = {"r": 1.7, "s": 1.0, "e": 1.2, "p": 3.0}
 BLOCK_RELATIONS = {"K": (COMPATIBLE,), "D": (SAME,), "S": (EXCLUSIVE,), "N": (COMPATIBLE, EXCLUSIVE, PARTLY)}
 
@@ -26,8 +27,8 @@ class Source:
     draw: Callable[[random.Random], Example | None]
 
 
-def fixed(example: Example, weight: float = 1.0) -> Source:
-    return Source((example.old, example.new), weight, example.expected, lambda _: example)
+def fixed(example: Example) -> Source:
+    return Source((example.old, example.new), 1.0, example.expected, lambda _: example)
 
 
 def from_block(source: data.Source, rng: random.Random) -> Example | None:
@@ -37,6 +38,39 @@ def from_block(source: data.Source, rng: random.Random) -> Example | None:
     if pair.kind == "multi-claim" and pair.label == "K":
         return Example(pair.old, pair.new, (PARTLY,))
     return Example(pair.old, pair.new, BLOCK_RELATIONS[pair.label], related=True if pair.label in "DS" else None)
+
+
+def described(frames: list[Source], roles: dict[str, list[str]], rng: random.Random) -> Example | None:
+    """A frame about someone whom the older fact also introduces. Who they are outlives what is said of them."""
+    for _ in range(100):
+        example = rng.choice(frames).draw(rng)
+        if not example or example.relations not in ((EXCLUSIVE,), (COMPATIBLE,)):
+            continue
+        name, _, said = example.old.partition(" ")
+        if name not in roles or not said[:1].islower() or (example.relations == (COMPATIBLE,) and rng.random() < 0.6):
+            continue
+        old = f"{rng.choice(roles[name])} {example.old}"
+        if example.relations == (COMPATIBLE,):
+            return replace(example, old=old)
+        return replace(example, old=old, relations=(PARTLY,), stale=((len(old) - len(said), len(old)),))
+    return None
+
+
+def roles_by_name() -> dict[str, list[str]]:
+    lists = read_lists(Path(__file__).with_name("lists.txt"))
+    roles = {name: [f"{owner} {kin}" for owner in ("My", "Our", "User's") for kin in lists[sex + "kin"]] for sex in ("she", "he") for name in lists[sex]}
+    for sex, owners in ("она", ("Моя", "Наша")), ("он", ("Мой", "Наш")):
+        forms = [entry.split("/")[0] for entry in lists[sex]]
+        roles |= {name: [f"{owner} {kin}" for owner in owners for kin in forms if kin.islower()] for name in forms if name.istitle()}
+    return roles
+
+
+def dated(line: Line, rng: random.Random) -> Example:
+    """A line for its nature. An event is no passing state for having happened today."""
+    text = line.text
+    if line.nature == "e" and len(text) < 70 and rng.random() < 0.25 and not re.search(r"(?i)day|week|night|morning|дн|вчера|недел|утр|вечер", text):
+        text = text.rstrip(".!") + (" сегодня" if re.search("[а-я]", text) else " today")
+    return Example(text, "", natures=(line.nature, ""))
 
 
 def join(first: str, second: str, rng: random.Random) -> tuple[str, int]:
@@ -97,17 +131,19 @@ class Examples:
         self.banned = evaluation_facts()
         self.losses: dict[Hashable, float] = {}
         self.blocks = [Source(s.name, s.weight, 0.15, partial(from_block, s)) for s in data.sources()]
+        frames = [source for source in self.blocks if str(source.key).startswith("@ ")]
+        self.described = Source("described", 1.0, 1.0, partial(described, frames, roles_by_name()))
         self.kinds: dict[str, list[Source]] = {}
         self.facts: list[Source] = []
 
     def load(self) -> None:
         """Reads the streams as they now are, so that they can grow during a run."""
-        self.kinds = {kind: [] for kind in MIX} | {"blocks": self.blocks}
+        self.kinds = {kind: [] for kind in MIX} | {"blocks": self.blocks, "described": [self.described]}
         self.facts = []
         for stream in read_streams(self.folder):
             self.kinds["strangers"] += map(fixed, across(stream, self.embedder))
             for thread in stream.threads:
-                self.facts += [fixed(Example(line.text, "", natures=(line.nature, "")), NATURE_WEIGHTS[line.nature]) for line in thread]
+                self.facts += [Source((line.text, ""), NATURE_WEIGHTS[line.nature], 0.8, partial(dated, line)) for line in thread]
                 others = [line for other in stream.threads if other is not thread for line in other[:1] if line.nature in "rs"]
                 changes = [line for line in thread if others and line.announces_change()]
                 self.kinds["notes"] += [Source(("note", "", line.text), 1.0, 0.5, partial(note, line, others)) for line in changes]

@@ -10,7 +10,7 @@ import (
 // how they are set.
 const (
 	retireAt = 0.85
-	unsureAt = 0.30
+	unsureAt = 0.50
 	// A rule, or a fact in a language that the adapter was not trained on, needs more.
 	carefulRetireAt = 0.93
 	// wholeAt is the share of a change's probability that must be for all of the
@@ -27,7 +27,7 @@ const (
 )
 
 // sameAt has no entry for facts that the model may not merge.
-var sameAt = map[likeness]float64{reworded: 0.70, suspect: 0.90, shuffled: 0.95}
+var sameAt = map[likeness]float64{reworded: 0.70, translated: 0.92, suspect: 0.90, shuffled: 0.95}
 
 // decide turns the model's reading into a verdict that the guards allow.
 func decide(p Pair, r reading, c chances) Verdict {

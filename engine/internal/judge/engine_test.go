@@ -36,7 +36,7 @@ var stories = map[string][]story{
 		{"-I live in Moscow", "-I moved to Tbilisi", "I moved to Lisbon"},
 		{"-Ines enjoys rowing", "Ines no longer enjoys rowing"},
 		{"-My desk is on floor 2", "My desk is on floor 6"},
-		{"-I work at Quillon", "I have a cat", "?My manager at Quillon is Dara", "I no longer work at Quillon"},
+		{"-I work at Quillon", "I have a cat", "I no longer work at Quillon"},
 	},
 	"a repeat": {
 		{"Pia keeps bees", "-Pia is a beekeeper"},

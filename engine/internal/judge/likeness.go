@@ -14,11 +14,12 @@ import (
 type likeness int
 
 const (
-	reworded  likeness = iota // nothing to go on
-	respelled                 // the same letters, digits and signs in the same order
-	suspect                   // one word changed, or much added
-	shuffled                  // the same words in an order that may change their roles
-	distinct                  // another name or sign, or two words swapped
+	reworded   likeness = iota // nothing to go on
+	respelled                  // the same letters, digits and signs in the same order
+	translated                 // one is in Russian and the other is not, so words show nothing
+	suspect                    // one word changed, or much added
+	shuffled                   // the same words in an order that may change their roles
+	distinct                   // another name or sign, or two words swapped
 )
 
 // Signs that can carry meaning, unlike quotes, brackets, commas and dashes.
@@ -33,7 +34,7 @@ func compare(oldText, newText string) likeness {
 		return distinct
 	}
 	if lang.Cyrillic(oldText) != lang.Cyrillic(newText) {
-		return reworded
+		return translated
 	}
 	oldNames, newNames := ownNames(older, newer), ownNames(newer, older)
 	if namesDiffer(oldNames, newNames) || swapped(older, newer) {
