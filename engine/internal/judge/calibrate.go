@@ -4,22 +4,25 @@ package judge
 // into probabilities by logistic regressions that also see the rest of the write.
 // The weights are in log-odds, and belong to one adapter.
 const (
-	changeWeight = 0.94
-	changeBias   = -2.73
+	changeWeight = 0.79
+	changeBias   = -2.74
 	// A fact is seldom about another if a nearer one is there, so each candidate pays
 	// for how far it lags behind the nearest, up to maxLag.
-	lagWeight = -6.9
+	lagWeight = -6.75
 	maxLag    = 0.5
 	// A text that announces a change makes every candidate look ended, so each pays for
 	// the mean logit of the others. usualLogit stands in for two more of them, which
 	// steadies the mean in a small scope.
-	othersWeight = -0.5
-	usualLogit   = -5.35
+	othersWeight = -0.46
+	usualLogit   = -6.23
 
-	// A repeat is nearly always near, so one that is less near than repeatNearness pays
-	// for the difference.
-	repeatNearness = 0.95
-	farWeight      = -4.8
+	// A repeat is nearly always near, so nearness counts for it, up to maxNearness.
+	// usualNearness stands in for one that is not known.
+	sameWeight     = 1.14
+	sameBias       = -3.52
+	nearnessWeight = 3.2
+	maxNearness    = 1.4
+	usualNearness  = 1.1
 )
 
 // chances are the calibrated probabilities for a pair.
@@ -30,12 +33,12 @@ type chances struct {
 }
 
 // calibrate weighs a reading against the write's nearest candidate and its other
-// readings. A nearness of 0 is not known, and costs nothing.
+// readings. A nearness of 0 is not known.
 func calibrate(r reading, nearness, nearest float64, others []reading) chances {
-	var lag, far float64
-	if nearness != 0 {
-		lag = min(max(nearest-nearness, 0), maxLag)
-		far = max(repeatNearness-nearness, 0)
+	lag := min(max(nearest-nearness, 0), maxLag)
+	if nearness == 0 {
+		lag = 0
+		nearness = usualNearness
 	}
 	sum := 2 * usualLogit
 	for _, other := range others {
@@ -44,7 +47,7 @@ func calibrate(r reading, nearness, nearest float64, others []reading) chances {
 	mean := sum / float64(len(others)+2)
 	return chances{
 		change:  sigmoid(changeWeight*r.changeLogit() + lagWeight*lag + othersWeight*mean + changeBias),
-		same:    sigmoid(logit(r.same) + farWeight*far),
+		same:    sigmoid(sameWeight*logit(r.same) + nearnessWeight*min(nearness, maxNearness) + sameBias),
 		related: sigmoid(logit(r.related) + lagWeight*lag),
 	}
 }

@@ -9,25 +9,26 @@ import (
 // The thresholds belong to one adapter, run in int8. training/judge/README.md says
 // how they are set.
 const (
-	retireAt = 0.85
-	unsureAt = 0.50
-	// A rule, or a fact in a language that the adapter was not trained on, needs more.
-	carefulRetireAt = 0.93
+	retireAt = 0.87
+	unsureAt = 0.56
+	// A rule, one claim of a longer note, or a fact in a language that the adapter was
+	// not trained on, needs more.
+	carefulRetireAt = 0.94
 	// wholeAt is the share of a change's probability that must be for all of the
 	// older fact. One that seems to make several claims needs more.
-	wholeAt         = 0.6
-	severalClaimsAt = 0.9
+	wholeAt         = 0.7
+	severalClaimsAt = 0.98
 
 	relatedAt = 0.5
 	// A passing state fades fast and replaces nothing, so a fact is taken for one
 	// only on good evidence.
-	passingAt = 0.7
+	passingAt = 0.88
 	// A fact with this many more content words than the older one is never merged away.
 	muchFuller = 4
 )
 
 // sameAt has no entry for facts that the model may not merge.
-var sameAt = map[likeness]float64{reworded: 0.70, translated: 0.92, suspect: 0.90, shuffled: 0.95}
+var sameAt = map[likeness]float64{reworded: 0.80, translated: 0.90, suspect: 0.96, shuffled: 0.985}
 
 // decide turns the model's reading into a verdict that the guards allow.
 func decide(p Pair, r reading, c chances) Verdict {
@@ -36,7 +37,7 @@ func decide(p Pair, r reading, c chances) Verdict {
 	}
 	change := c.change
 	switch {
-	case change >= retireThreshold(p):
+	case change >= retireThreshold(p, r):
 		return inTime(p, asChange(p, r, change))
 	case change >= unsureAt:
 		return inTime(p, Verdict{Relation: Unsure, Confidence: change, Reason: "the facts may exclude each other"})
@@ -79,8 +80,9 @@ func asChange(p Pair, r reading, change float64) Verdict {
 	return v
 }
 
-func retireThreshold(p Pair) float64 {
-	if p.Old.Nature == Rule || isForeign(p) {
+func retireThreshold(p Pair, r reading) float64 {
+	inNote := r.partly > r.exclusive && len(lang.Sentences(p.Old.Text)) > 1
+	if p.Old.Nature == Rule || inNote || isForeign(p) {
 		return carefulRetireAt
 	}
 	return retireAt

@@ -23,7 +23,7 @@ func TestCandidatesAreWeighedAgainstEachOther(t *testing.T) {
 }
 
 func TestRulesOverruleTheModel(t *testing.T) {
-	same, likely := reading{same: 1}, reading{same: sameAt[reworded] + 0.01}
+	same, likely := reading{same: 1}, reading{same: sameAt[reworded]}
 	replaced := reading{exclusive: 1, related: 1, stale: slices.Repeat([]float64{3}, 16)}
 	somehow := reading{partly: 1, related: 1, stale: replaced.stale}
 	for _, c := range []struct {
