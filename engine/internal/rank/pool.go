@@ -177,7 +177,6 @@ func (k *ranker) ownSignals() {
 	q := k.query
 	k.base = k.background()
 	talk, facts := k.mix()
-	k.documents = max(0, 1-talk-facts)
 	for _, c := range k.pool {
 		s := &c.signals
 		if !math.IsNaN(c.similarity) {
@@ -197,7 +196,6 @@ func (k *ranker) ownSignals() {
 		s[soonAfter] = k.timeWeight * q.toldAfter(c)
 		s[layer] = layerOf(c.Kind)
 		// These are upper bounds, until the text is read.
-		s[sentence] = k.documents * held
 		s[title] = q.share(c.inTitle)
 		if c.Row {
 			k.setCells(c, c.Matched)

@@ -170,7 +170,6 @@ type ranker struct {
 	talk      bool // the pool holds messages
 	folded    int  // table rows folded away
 
-	documents    float64            // the share of passages and rows in what the searches found
 	base         float64            // the background similarity
 	named        map[string]float64 // every speaker, with how surely the query means them
 	speakerTerms uint64             // the terms that name one

@@ -18,8 +18,6 @@ const (
 	bm25       // BM25
 	words      // the weight of the query's terms that it holds, as far as the pool is not facts
 	talkWords  // the same, as far as the pool is talk
-	sentence   // the weight of those in its best sentence, as far as the pool is documents
-	heading    // the weight of the terms in a passage's first line
 	title      // the query is the name of its document
 	cell       // it is a table row with a term among its values
 	cellName   // the share of the query's proper names among those values
@@ -93,10 +91,8 @@ var Specs = [Signals]Spec{
 	bm25:      {"bm25", 0, unbounded, keywordPart},
 	words:     {"words", 0, unbounded, keywordPart},
 	talkWords: {"talkWords", 0, unbounded, keywordPart},
-	sentence:  {"sentence", 0, unbounded, keywordPart},
-	heading:   {"heading", 0, unbounded, keywordPart},
 	title:     {"title", 0, unbounded, keywordPart},
-	// A row must hold a name to outrank the prose around its table, and with one it does.
+	// The limits let a row outrank the prose around its table only by a name that it holds.
 	cell:       {"cell", 0, 3, keywordPart},
 	cellName:   {"cellName", 6, unbounded, keywordPart},
 	identifier: {"identifier", 24, 24, keywordPart},

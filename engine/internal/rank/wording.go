@@ -1,7 +1,6 @@
 package rank
 
 import (
-	"math/bits"
 	"regexp"
 	"strings"
 	"unicode"
@@ -13,9 +12,8 @@ import (
 )
 
 const (
-	readBytes    = 2048 // of a text, for its wording
-	scriptBytes  = 256  // of a text, for its alphabet
-	headingBytes = 300  // of the longest first line that is a heading
+	readBytes   = 2048 // of a text, for its wording
+	scriptBytes = 256  // of a text, for its alphabet
 )
 
 // wordingSignals sets the signals that need a candidate's text.
@@ -28,35 +26,19 @@ func (k *ranker) wordingSignals(shortlist []*candidate) {
 		if k.req.Vector != nil && q.text != "" {
 			s[otherScript] = one(lang.MostlyCyrillic(head(text, scriptBytes)) != q.cyrillic)
 		}
-		if s[sentence] > 0 && count(c.Matched) > 1 {
-			s[sentence] = k.documents * c.density() * q.scale(q.bestSentence(c.record.Searchable(), c.Matched))
-		}
 		if c.inTitle != 0 {
 			s[title] = q.titleMatch(c.record)
 		}
 		switch c.Kind {
 		case record.Chunk:
-			k.passageWording(c, text)
+			if c.Row && c.Matched != 0 {
+				k.setCells(c, q.held(terms.Analyze(columnName.ReplaceAllString(text, " "))))
+			}
 		case record.Fact:
 			s[otherPerson] = one(q.aboutAnother(text))
 		case record.Message:
 			k.turnWording(c, text)
 		}
-	}
-}
-
-func (k *ranker) passageWording(c *candidate, text string) {
-	q := k.query
-	if c.Matched == 0 {
-		return
-	}
-	if c.Row {
-		k.setCells(c, q.held(terms.Analyze(columnName.ReplaceAllString(text, " "))))
-		return
-	}
-	first, _, more := strings.Cut(head(c.record.Searchable(), headingBytes), "\n")
-	if more {
-		c.signals[heading] = q.scale(q.weight(q.held(terms.Analyze(first))))
 	}
 }
 
@@ -72,48 +54,6 @@ func (k *ranker) turnWording(c *candidate, text string) {
 	}
 	s[smallTalk] = (one(!lang.FirstPerson(text)) + one(!k.hasNames(text))) / 2
 	s[question] = one(strings.HasSuffix(strings.TrimSpace(c.record.Text), "?"))
-}
-
-// bestSentence returns the most weight that one sentence of text holds, of the terms that
-// the whole holds. It looks for words that start with a stem, which costs a small part of
-// what stemming the text would. A term that is not found so counts in every sentence.
-func (q *query) bestSentence(text string, matched uint64) float64 {
-	text = strings.ToLower(head(text, 2*maxPassage))
-	var found uint64
-	var sentences []uint64
-	for part := range strings.SplitSeq(text, ". ") {
-		var held uint64
-		for rest := matched; rest != 0; rest &= rest - 1 {
-			i := bits.TrailingZeros64(rest)
-			if startsAWord(part, q.keywords.Terms[i].Text) {
-				held |= 1 << i
-			}
-		}
-		found |= held
-		sentences = append(sentences, held)
-	}
-	best := 0.0
-	for _, held := range sentences {
-		best = max(best, q.weight(held|matched&^found))
-	}
-	return best
-}
-
-func startsAWord(text, stem string) bool {
-	// The English stemmer makes "studi" of "study".
-	if len(stem) > 3 {
-		stem = strings.TrimSuffix(stem, "i")
-	}
-	for {
-		before, after, found := strings.Cut(text, stem)
-		if !found {
-			return false
-		}
-		if last, _ := utf8.DecodeLastRuneInString(before); !unicode.IsLetter(last) {
-			return true
-		}
-		text = after
-	}
 }
 
 // titleMatch says, from 0 to 1, how nearly the query is one of the names of a record's
