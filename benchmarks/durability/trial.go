@@ -132,7 +132,7 @@ func describe(m engine.Memory) string {
 
 // answer checks a memory that a call returned.
 func (t *trial) answer(call string, got engine.Memory) {
-	if want, ok := t.want[got.ID]; !t.unsure[got.Text] && !(ok && same(got, want)) {
+	if want, ok := t.want[got.ID]; !t.unsure[got.Text] && (!ok || !same(got, want)) {
 		t.report("%s returned %s, not %s", call, describe(got), describe(want))
 	}
 }
