@@ -59,7 +59,7 @@ func TestIngestReportsEachFile(t *testing.T) {
 	if want := ".env skipped, a.md added, b.json failed, c.csv added"; strings.Join(got, ", ") != want {
 		t.Errorf("got %q", got)
 	}
-	d.run("recall heron --tag home", 0, "a.md, Keys, lines 1-3")
+	d.run("recall heron --tag home", 0, "a.md > Keys", "a.md, lines 1-3")
 	d.run("ingest in/c.csv --date-order dmy", 0, "updated")
 	d.run("list --from 2024-04-01 --to 2024-04-30 --where Sum>4", 0, "Date: 2024-04-03; Sum: 5")
 }
