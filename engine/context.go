@@ -17,6 +17,8 @@ type ContextQuery struct {
 	Query
 	// PinnedBudget is the part of Budget that pinned memories may take; half if 0.
 	PinnedBudget int
+	// Fill takes the best hits until the budget is spent, whether or not they are relevant.
+	Fill bool
 	// Numbered marks each memory [1], [2] and so on, for an answer to cite.
 	Numbered bool
 }
@@ -29,11 +31,14 @@ type Block struct {
 	Omitted int `json:"omitted"`
 	// IDs lists the memories in the order of Text.
 	IDs []string `json:"ids"`
+	// Profile lists those of IDs that are there whatever the query: pins and the profile.
+	Profile []string `json:"profile"`
 }
 
-// Context packs the best memories into a prompt block within a token budget. Pinned
-// ones come first whatever the query. Each is dated and attributed, and the order is
-// by section and time, so that the same memories always give the same text.
+// Context packs memories into a prompt block within a token budget: the pinned ones, the
+// profile, and then those that are relevant to the query, which may be none. Each is
+// dated and attributed, and the order is by section and time, so that the same memories
+// always give the same text.
 func (s *Scope) Context(ctx context.Context, q ContextQuery) (Block, error) {
 	if q.Budget <= 0 || q.PinnedBudget < 0 {
 		return Block{}, fault.Invalid("give a budget of at least one token")
@@ -52,7 +57,7 @@ func (s *Scope) Context(ctx context.Context, q ContextQuery) (Block, error) {
 	if reply.Block != nil {
 		return Block(*reply.Block), nil
 	}
-	return Block(prompt.Pack(reply.Candidates, packing, embedding.Counter(s.engine.ownEmbedder()))), nil
+	return Block(prompt.Pack(*reply.Candidates, packing, embedding.Counter(s.engine.ownEmbedder()))), nil
 }
 
 // tokensPerMemory is about what a short memory takes in a block.
@@ -61,6 +66,7 @@ const tokensPerMemory = 15
 // searchRequest returns the search for a block's candidates.
 func (q ContextQuery) searchRequest() (wire.RecallRequest, error) {
 	if !q.asksNothing() {
+		q.Relevant = !q.Fill
 		q.K = cmp.Or(q.K, min(max(q.Budget/tokensPerMemory, 10), 200))
 		return q.request()
 	}

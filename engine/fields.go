@@ -39,6 +39,7 @@ func memoryOf(found wire.Found) Memory {
 		Speaker:      r.Speaker,
 		Session:      r.Session,
 		Pinned:       r.Is(record.Pinned),
+		OffProfile:   r.Is(record.OffProfile),
 		Undated:      r.Is(record.Undated),
 		Payload:      r.Payload,
 		SupersededBy: optionalID(r.SupersededBy),
@@ -92,6 +93,7 @@ func recordOf(m Memory) (*record.Record, error) {
 	}
 	r.SetNature(string(m.Nature))
 	r.Set(record.Pinned, m.Pinned)
+	r.Set(record.OffProfile, m.OffProfile)
 	r.Set(record.Undated, m.Undated)
 	r.Set(record.Wording, m.Merged)
 	r.Set(record.Forgotten, m.Status == StatusForgotten)

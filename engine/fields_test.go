@@ -16,7 +16,7 @@ import (
 func fullRecord() *record.Record {
 	r := filled.Of[record.Record]()
 	r.Kind = record.Fact
-	r.Flags = record.Pinned | record.Forgotten | record.Undated | record.Unindexed | record.Wording | record.Dependent | record.Rule
+	r.Flags = record.Pinned | record.Forgotten | record.Undated | record.Unindexed | record.Wording | record.Dependent | record.Rule | record.OffProfile
 	r.Meta = []record.Field{{Key: "k", Text: "v"}}
 	r.Confirmed = r.At + 1
 	r.SupersededBy = record.ID{2}

@@ -74,6 +74,8 @@ type Memory struct {
 	// Outdated lists the claims in Text that later facts have replaced. Standing leaves
 	// them out, and so should anything that shows the memory as true.
 	Outdated []Outdated `json:"outdated,omitempty"`
+	// OffProfile says that a person took the fact out of the profile.
+	OffProfile bool `json:"off_profile,omitempty"`
 
 	Until     time.Time `json:"until,omitzero"`     // when it stopped being true
 	Confirmed time.Time `json:"confirmed,omitzero"` // when it was last said again

@@ -39,6 +39,10 @@ type Query struct {
 	// both by cosine and by keywords, so that a query about nothing stored can
 	// return nothing. A useful value depends on the model.
 	MinRelevance float64
+	// Relevant leaves out the hits that do not bear on the query, so there may be none, and
+	// treats the rest as Context does: a disputed fact comes with its rival, a bare answer
+	// with its question. It costs more, since a local model reads the best candidates.
+	Relevant bool
 	// Rerank has a cross-encoder read the best candidates. It is slower and better.
 	Rerank bool
 	// History also finds superseded and forgotten memories, which their Status marks.
@@ -59,6 +63,9 @@ type Hit struct {
 	Memory
 	// Score orders the hits of one query; higher is better.
 	Score float64 `json:"score"`
+	// Relevance is the probability that the memory bears on the query. Unlike Score, it
+	// can be compared between queries.
+	Relevance float64 `json:"relevance"`
 	// Folded counts the equal table rows of other documents that it stands for.
 	Folded      int          `json:"folded,omitempty"`
 	Explanation *Explanation `json:"explain,omitempty"`
@@ -125,7 +132,7 @@ func (s *Scope) Search(ctx context.Context, q Query) (Results, error) {
 func resultsOf(reply wire.RecallReply) Results {
 	results := Results{Hits: make([]Hit, len(reply.Hits)), MoreRows: reply.MoreRows, Why: reply.Why}
 	for i, h := range reply.Hits {
-		results.Hits[i] = Hit{Memory: memoryOf(h.Found), Score: h.Score, Folded: h.Folded, Explanation: (*Explanation)(h.Parts)}
+		results.Hits[i] = Hit{Memory: memoryOf(h.Found), Score: h.Score, Relevance: h.Relevance, Folded: h.Folded, Explanation: (*Explanation)(h.Parts)}
 	}
 	return results
 }
@@ -164,6 +171,7 @@ func (q Query) request() (wire.RecallRequest, error) {
 		Explain:     q.Explain,
 		Rerank:      q.Rerank,
 		PerDocument: q.PerDocument,
+		Relevant:    q.Relevant,
 	}
 	if q.K == 0 && q.Budget > 0 {
 		req.K = 100

@@ -8,12 +8,13 @@ import (
 
 // Reference stands for a memory at a fraction of its cost; Get fetches the rest.
 type Reference struct {
-	ID     string  `json:"id"`
-	Kind   Kind    `json:"kind"`
-	Source Source  `json:"source"`
-	Line   string  `json:"line"`   // its start, on one line
-	Tokens int     `json:"tokens"` // of its whole text
-	Score  float64 `json:"score"`
+	ID        string  `json:"id"`
+	Kind      Kind    `json:"kind"`
+	Source    Source  `json:"source"`
+	Line      string  `json:"line"`   // its start, on one line
+	Tokens    int     `json:"tokens"` // of its whole text
+	Score     float64 `json:"score"`
+	Relevance float64 `json:"relevance"`
 }
 
 const referenceRunes = 100
@@ -38,7 +39,7 @@ func (s *Scope) References(ctx context.Context, q Query) ([]Reference, error) {
 		if len(line) > referenceRunes {
 			line = append(line[:referenceRunes-1], '…')
 		}
-		refs[i] = Reference{ID: h.ID, Kind: h.Kind, Source: h.Source, Line: string(line), Tokens: tokens[i], Score: h.Score}
+		refs[i] = Reference{ID: h.ID, Kind: h.Kind, Source: h.Source, Line: string(line), Tokens: tokens[i], Score: h.Score, Relevance: h.Relevance}
 	}
 	return refs, nil
 }

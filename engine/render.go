@@ -34,6 +34,9 @@ func (m Memory) Render() string {
 	if !m.Undated {
 		item.Date = m.Local(m.At).Format(time.DateOnly)
 	}
+	if m.Status == StatusSuperseded && !m.Until.IsZero() {
+		item.Ended = m.Local(m.Until).Format(time.DateOnly)
+	}
 	return "- " + item.String()
 }
 

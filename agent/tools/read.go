@@ -102,6 +102,7 @@ type recallArgs struct {
 	K           int    `json:"k,omitempty" jsonschema:"The most memories to return. Default: 10, or as many as a given budget holds."`
 	History     bool   `json:"history,omitempty" jsonschema:"Also find what is superseded or forgotten."`
 	PerDocument bool   `json:"per_document,omitempty" jsonschema:"Only the best passage of each document."`
+	Fill        bool   `json:"fill,omitempty" jsonschema:"Return the nearest memories even if none seems relevant."`
 	budgetArg
 	filterArgs
 }
@@ -118,7 +119,7 @@ func (s session) recall(ctx context.Context, args recallArgs) (string, error) {
 	if args.K == 0 && args.Budget > 0 {
 		args.K = min(max(args.Budget/30, 10), 200)
 	}
-	found, err := s.scope.Search(ctx, engine.Query{Text: args.Query, K: args.K, History: args.History, PerDocument: args.PerDocument, Filter: f})
+	found, err := s.scope.Search(ctx, engine.Query{Text: args.Query, K: args.K, History: args.History, PerDocument: args.PerDocument, Filter: f, Relevant: !args.Fill})
 	if err != nil || len(found.Hits) == 0 {
 		return "No memory matches.", err
 	}
@@ -133,6 +134,7 @@ func (s session) recall(ctx context.Context, args recallArgs) (string, error) {
 
 type contextArgs struct {
 	Query string `json:"query,omitempty" jsonschema:"The topic at hand, if there is one."`
+	Fill  bool   `json:"fill,omitempty" jsonschema:"Fill the budget whatever the relevance."`
 	zoneArg
 	budgetArg
 }
@@ -145,7 +147,7 @@ func (s session) context(ctx context.Context, args contextArgs) (string, error) 
 	// The block is packed again, smaller, until it fits with what the reply adds to it.
 	budget := cmp.Or(args.Budget, defaultBudget)
 	for room := budget * 9 / 10; room > 0; {
-		block, err := s.scope.Context(ctx, engine.ContextQuery{Query: engine.Query{Text: args.Query, Budget: room}})
+		block, err := s.scope.Context(ctx, engine.ContextQuery{Query: engine.Query{Text: args.Query, Budget: room}, Fill: args.Fill})
 		if err != nil || block.Text == "" && block.Omitted == 0 {
 			return "There are no facts to show; recall searches the rest.", err
 		}

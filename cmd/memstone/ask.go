@@ -21,6 +21,7 @@ func askCommand(a *app) *cobra.Command {
 	}
 	r := queryFlags(cmd, &q.Query)
 	budgetFlag(cmd, &q.Budget, "the most tokens of memories to send (default 2000)")
+	fillFlag(cmd, &q.Fill)
 	choice := llmFlags(cmd, "the chat model that answers")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx := cmd.Context()

@@ -163,7 +163,7 @@ func startContextCommand(a *app) *cobra.Command {
 	budgetFlag(cmd, &budget, "the most tokens that the block may take (default 1500)")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		ctx := cmd.Context()
-		block := engine.Block{IDs: []string{}}
+		block := engine.Block{IDs: []string{}, Profile: []string{}}
 		err := a.withAgentScope(ctx, f, false, func(s *engine.Scope) error {
 			// With nothing to show, a conversation must not wait for a model to download.
 			some, err := s.List(ctx, engine.Listing{Limit: 1})

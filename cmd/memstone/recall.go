@@ -63,6 +63,7 @@ func recallCommand(a *app) *cobra.Command {
 	r := queryFlags(cmd, &q)
 	budgetFlag(cmd, &q.Budget, "the most tokens that the answer may take")
 	cmd.Flags().StringVar(&batch, "batch", "", "read JSON Lines from this file, or - for stdin; the other flags give defaults")
+	cmd.Flags().BoolVar(&q.Relevant, "relevant", false, "leave out what does not bear on the query")
 	cmd.Flags().BoolVar(&q.Explain, "explain", false, "show what each score is made of")
 	cmd.Flags().StringVar(&q.Why, "why", "", "say why the memory with this id did or did not come back")
 	cmd.Flags().BoolVar(&refs, "refs", false, "print only an id, one line and a token cost for each hit")

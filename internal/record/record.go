@@ -58,6 +58,8 @@ const (
 	State
 	Event
 	Passing
+
+	OffProfile // a person took it out of the profile
 )
 
 // Record is one version of a memory. Its JSON form crosses between processes;

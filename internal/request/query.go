@@ -75,6 +75,7 @@ type Query struct {
 	Rerank       bool         `json:"rerank,omitempty"`
 	History      bool         `json:"history,omitempty" jsonschema:"Also find superseded and forgotten memories."`
 	PerDocument  bool         `json:"per_document,omitempty" jsonschema:"Only the best passage or row of each document."`
+	Relevant     bool         `json:"relevant,omitempty" jsonschema:"Leave out the hits that do not bear on the query."`
 	MinRelevance float64      `json:"min_relevance,omitempty"`
 	Budget       int          `json:"budget,omitempty" jsonschema:"The most tokens that the answer may take."`
 	Explain      bool         `json:"explain,omitempty"`
@@ -96,6 +97,7 @@ func (r Query) Over(q engine.Query) (engine.Query, error) {
 	q.Rerank = q.Rerank || r.Rerank
 	q.History = q.History || r.History
 	q.PerDocument = q.PerDocument || r.PerDocument
+	q.Relevant = q.Relevant || r.Relevant
 	q.MinRelevance = cmp.Or(r.MinRelevance, q.MinRelevance)
 	q.Budget = cmp.Or(r.Budget, q.Budget)
 	q.Explain = q.Explain || r.Explain

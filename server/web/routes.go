@@ -27,9 +27,9 @@ var routes = []route{
 	jsonRoute(post, "/v1/recall", "recall", "Find memories by meaning and by keyword.", reads, asking(func(c *call, q engine.Query) (engine.Results, error) {
 		return c.scope.Search(c.ctx, q)
 	})),
-	jsonRoute(post, "/v1/context", "context", "Pack the best memories into a prompt block within a budget.", reads, asking(func(c *call, q engine.Query) (engine.Block, error) {
-		return c.scope.Context(c.ctx, engine.ContextQuery{Query: q})
-	})),
+	jsonRoute(post, "/v1/context", "context", "Pack the profile and the relevant memories into a prompt block within a budget.", reads, packContext),
+	jsonRoute(get, "/v1/profile", "profile", "List the facts that are in every context, the most needed first.", reads,
+		func(c *call, _ none) (page, error) { return pageOf(c.scope.Profile(c.ctx)) }),
 	jsonRoute(post, "/v1/changes", "changes", "List how facts have changed.", reads, asking(changes)),
 	jsonRoute(post, "/v1/list", "list", "List memories a page at a time, in the order written.", reads, list),
 	jsonRoute(post, "/v1/summarize", "summarize", "Count and sum everything that passes a filter.", reads, summarize),
@@ -44,6 +44,8 @@ var routes = []route{
 	changeRoute("restore", "Undo a forget, a supersession, a merge or the outdating of a claim.", func(c *call) error { return c.scope.Restore(c.ctx, c.id()) }),
 	changeRoute("pin", "Put a memory first in every context.", func(c *call) error { return c.scope.Pin(c.ctx, c.id()) }),
 	changeRoute("unpin", "Undo a pin.", func(c *call) error { return c.scope.Unpin(c.ctx, c.id()) }),
+	changeRoute("leave-profile", "Take a fact out of the profile.", func(c *call) error { return c.scope.LeaveProfile(c.ctx, c.id()) }),
+	changeRoute("rejoin-profile", "Undo a leave-profile.", func(c *call) error { return c.scope.RejoinProfile(c.ctx, c.id()) }),
 	changeRoute("confirm", "Raise a memory to the source user.", func(c *call) error { return c.scope.Confirm(c.ctx, c.id()) }),
 	rulingRoute("resolve", "Settle a memory's conflicts in its favour, or make it supersede one other memory.", request.Ruling{}),
 	rulingRoute("keep-both", "Settle a memory's conflicts by letting all stand.", request.Ruling{KeepBoth: true}),
@@ -79,6 +81,19 @@ func rulingRoute(verb, about string, kind request.Ruling) route {
 		}
 		return ruling.Apply(c.ctx, c.scope)
 	}, parameter{"other", "string", "The id of the other memory, to rule on that pair alone."})
+}
+
+type contextBody struct {
+	request.Query
+	Fill bool `json:"fill,omitempty" jsonschema:"Fill the budget whatever the relevance."`
+}
+
+func packContext(c *call, b contextBody) (engine.Block, error) {
+	q, err := b.Over(engine.Query{})
+	if err != nil {
+		return engine.Block{}, err
+	}
+	return c.scope.Context(c.ctx, engine.ContextQuery{Query: q, Fill: b.Fill})
 }
 
 func asking[Out any](answer func(*call, engine.Query) (Out, error)) func(*call, request.Query) (Out, error) {

@@ -41,13 +41,15 @@ class Line:
 
 @dataclass
 class Stream:
+    name: str
     threads: list[list[Line]] = field(default_factory=list)
 
 
 def read_streams(folder: Path) -> Iterator[Stream]:
     for path in sorted(folder.glob("*.txt")):
-        for chunk in re.split(r"(?m)^=.*\n", path.read_text(encoding="utf-8"))[1:]:
-            stream = Stream()
+        parts = re.split(r"(?m)^= *(\S*).*\n", path.read_text(encoding="utf-8"))
+        for name, chunk in zip(parts[1::2], parts[2::2]):
+            stream = Stream(name)
             for row in chunk.splitlines():
                 if not row.strip() or row.startswith("#"):
                     continue

@@ -21,15 +21,6 @@ const (
 	separator = 2 // the id of </s>
 )
 
-var linears = map[string]string{
-	"query":    "attention.self.query",
-	"key":      "attention.self.key",
-	"value":    "attention.self.value",
-	"attended": "attention.output.dense",
-	"up":       "intermediate.dense",
-	"down":     "output.dense",
-}
-
 // The rows of the pair head: four relations, and then whether the matter is the same.
 const (
 	rowCompatible = iota
@@ -82,22 +73,19 @@ func parseAdapter(data []byte) (*adapter, error) {
 	a := &adapter{
 		base:     file.Metadata["base"],
 		revision: file.Metadata["revision"],
-		deltas:   map[string]encoder.Delta{},
 		marks:    r.matrix("marks", markRows),
 		pair:     r.head("head", pairRows),
 		nature:   r.head("nature", len(natureRows)),
 		stale:    r.head("stale", 1),
 	}
-	for layer := 0; r.has(fmt.Sprintf("layer.%d.query.a", layer)); layer++ {
+	for r.has(fmt.Sprintf("layer.%d.query.a", a.layers)) {
 		a.layers++
-		for short, name := range linears {
-			delta := encoder.Delta{Scale: 1}
-			delta.A, delta.Rank = r.read(fmt.Sprintf("layer.%d.%s.a", layer, short))
-			delta.B, _ = r.read(fmt.Sprintf("layer.%d.%s.b", layer, short))
-			a.deltas[fmt.Sprintf("encoder.layer.%d.%s", layer, name)] = delta
-		}
 	}
-	return a, r.err
+	if r.err != nil {
+		return nil, r.err
+	}
+	a.deltas, err = encoder.ReadDeltas(file)
+	return a, err
 }
 
 // tensorReader keeps its first error, and reads nothing after it.

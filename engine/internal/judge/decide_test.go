@@ -63,7 +63,7 @@ func TestRulesOverruleTheModel(t *testing.T) {
 
 func TestAdapter(t *testing.T) {
 	a, err := parseAdapter(adapterFile)
-	if err != nil || a.layers < 11 || len(a.deltas) != a.layers*len(linears) || len(adapterFile) > 5_000_000 {
+	if err != nil || a.layers < 11 || len(a.deltas) != a.layers*6 || len(adapterFile) > 5_000_000 {
 		t.Fatalf("an adapter of %d bytes: %v", len(adapterFile), err)
 	}
 	if _, err := parseAdapter(adapterFile[:len(adapterFile)/2]); err == nil {

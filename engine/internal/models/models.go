@@ -10,6 +10,7 @@ import (
 	"github.com/memstone/memstone/embed"
 	"github.com/memstone/memstone/embed/local"
 	"github.com/memstone/memstone/engine/internal/judge"
+	"github.com/memstone/memstone/engine/internal/relevance"
 )
 
 // Models is safe for concurrent use.
@@ -18,6 +19,7 @@ type Models struct {
 	embedders cache[*local.Embedder]
 	rerankers cache[*local.Reranker]
 	judges    cache[*judge.Judge]
+	readers   cache[*relevance.Model]
 }
 
 // New loads nothing yet.
@@ -53,7 +55,18 @@ func (m *Models) JudgeAtHand() bool {
 	return m.judges.has(judge.Name) || local.Present(local.DefaultReranker, m.options) == nil
 }
 
+// Relevance returns the built-in relevance model, or nil if its base has not been
+// downloaded: a read never waits for that.
+func (m *Models) Relevance(ctx context.Context) (*relevance.Model, error) {
+	if !m.readers.has(relevance.Name) && !m.JudgeAtHand() {
+		return nil, nil
+	}
+	return m.readers.get(ctx, relevance.Name, func() (*relevance.Model, error) {
+		return relevance.Open(ctx, m.options)
+	})
+}
+
 // Close releases the models. It does not wait for a download.
 func (m *Models) Close() error {
-	return errors.Join(m.embedders.close(), m.rerankers.close(), m.judges.close())
+	return errors.Join(m.embedders.close(), m.rerankers.close(), m.judges.close(), m.readers.close())
 }

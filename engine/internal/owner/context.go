@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/memstone/memstone/engine/internal/embedding"
+	"github.com/memstone/memstone/engine/internal/gather"
 	"github.com/memstone/memstone/engine/internal/prompt"
 	"github.com/memstone/memstone/engine/internal/rules"
 	"github.com/memstone/memstone/engine/internal/wire"
@@ -16,23 +17,12 @@ func (o *Owner) packContext(ctx context.Context, who wire.Caller, req wire.Conte
 	if err != nil || declined.Declined {
 		return wire.ContextReply{Scoring: declined}, err
 	}
-	found, scoring, err := o.bestOrLatest(ctx, who, req.Search)
+	candidates, scoring, err := o.contextCandidates(ctx, who, req.Search)
 	if err != nil || scoring.Unscored != nil {
 		return wire.ContextReply{Scoring: scoring}, err
 	}
-	pins := req.Search.Selection
-	pins.Filter = store.Filter{Require: record.Pinned, Forbid: record.Staged | record.Unindexed}
-	candidates, err := o.latest(ctx, who, pins, wire.PageSize)
-	if err != nil {
-		return wire.ContextReply{}, err
-	}
-	for _, f := range found {
-		if !f.Record.Is(record.Pinned) {
-			candidates = append(candidates, f)
-		}
-	}
 	if source == nil {
-		return wire.ContextReply{Candidates: candidates}, nil
+		return wire.ContextReply{Candidates: &candidates}, nil
 	}
 
 	model, err := o.tokenizer(ctx, source.Model)
@@ -43,18 +33,64 @@ func (o *Owner) packContext(ctx context.Context, who wire.Caller, req wire.Conte
 	return wire.ContextReply{Block: &block}, nil
 }
 
-// bestOrLatest returns the hits of a search, or the latest records if it asks nothing.
-func (o *Owner) bestOrLatest(ctx context.Context, who wire.Caller, req wire.RecallRequest) ([]wire.Found, wire.Scoring, error) {
+// contextCandidates returns the pins, the profile, and the hits of a search or, if it asks
+// nothing, the latest records.
+func (o *Owner) contextCandidates(ctx context.Context, who wire.Caller, req wire.RecallRequest) (wire.Candidates, wire.Scoring, error) {
+	var candidates wire.Candidates
+	var latest []wire.Found
 	if asksNothing(req) {
-		found, err := o.latest(ctx, who, req.Selection, req.K)
-		return found, wire.Scoring{}, err
+		var err error
+		latest, err = o.latest(ctx, who, req.Selection, req.K)
+		if err != nil {
+			return candidates, wire.Scoring{}, err
+		}
+	} else {
+		purpose := gather.Filling
+		if req.Relevant {
+			purpose = gather.Relevant
+		}
+		found, err := o.find(ctx, who, req, purpose)
+		if err != nil || found.scoring.Unscored != nil {
+			return candidates, found.scoring, err
+		}
+		candidates.Past = found.past
+		for _, c := range found.chosen {
+			candidates.Found = append(candidates.Found, c.Bundle)
+		}
 	}
-	reply, err := o.search(ctx, who, req)
-	var found []wire.Found
-	for _, h := range reply.Hits {
-		found = append(found, h.Found)
+
+	anyPin := req.Selection
+	anyPin.Filter = store.Filter{Require: record.Pinned, Forbid: record.Staged | record.Unindexed}
+	pins, err := o.latest(ctx, who, anyPin, wire.PageSize)
+	if err != nil {
+		return candidates, wire.Scoring{}, err
 	}
-	return found, reply.Scoring, err
+	candidates, err = read(ctx, o, who, func(v rules.View) (wire.Candidates, error) {
+		filter := *v.Filter(req.Selection)
+		var err error
+		candidates.Pinned, err = gather.Pins(v, filter.Moment, pins)
+		if err != nil {
+			return candidates, err
+		}
+		candidates.Profile, err = gather.Profile(v, filter)
+		if err != nil || !asksNothing(req) {
+			return candidates, err
+		}
+		candidates.Found, err = gather.Opening(v, filter, candidates.Profile, latest)
+		return candidates, err
+	})
+	return candidates, wire.Scoring{}, err
+}
+
+func (o *Owner) profile(ctx context.Context, who wire.Caller, s wire.Selection) ([]wire.Found, error) {
+	return read(ctx, o, who, func(v rules.View) ([]wire.Found, error) {
+		bundles, err := gather.Profile(v, *v.Filter(s))
+		members := make([]wire.Found, len(bundles))
+		for i, b := range bundles {
+			members[i] = b.Found
+		}
+		return members, err
+	})
 }
 
 func asksNothing(req wire.RecallRequest) bool { return req.Text == "" && req.Vector == nil }

@@ -35,6 +35,7 @@ func init() {
 	serve(wire.Respell, (*Owner).respell)
 	serve(wire.Recall, (*Owner).recall)
 	serve(wire.Context, (*Owner).packContext)
+	serve(wire.Profile, (*Owner).profile)
 	serve(wire.Changes, (*Owner).changes)
 	serve(wire.Export, (*Owner).export)
 	serve(wire.Lacking, (*Owner).lacking)

@@ -2,12 +2,15 @@ package owner
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/memstone/memstone/decay"
 	"github.com/memstone/memstone/embed"
 	"github.com/memstone/memstone/engine/internal/embedding"
+	"github.com/memstone/memstone/engine/internal/gather"
 	"github.com/memstone/memstone/engine/internal/limit"
+	"github.com/memstone/memstone/engine/internal/prompt"
 	"github.com/memstone/memstone/engine/internal/rank"
 	"github.com/memstone/memstone/engine/internal/rules"
 	"github.com/memstone/memstone/engine/internal/wire"
@@ -53,44 +56,98 @@ func (o *Owner) embedQuery(ctx context.Context, req *wire.RecallRequest) (*embed
 	return source, scoring, source.Query(ctx, req)
 }
 
-// search ranks inside one view, and reranks outside it.
+// search answers a search with hits. Each companion of a hit is a hit beside it.
 func (o *Owner) search(ctx context.Context, who wire.Caller, req wire.RecallRequest) (wire.RecallReply, error) {
-	var reply wire.RecallReply
-	shown := map[record.ID]wire.Found{}
-	result, err := read(ctx, o, who, func(v rules.View) (*rank.Result, error) {
-		result, err := rankIn(v, req)
-		if err != nil {
-			return nil, err
-		}
-		f := v.Filter(req.Selection)
-		for _, h := range result.Hits {
-			shown[h.Record.ID], err = v.Show(h.Record, f.Moment)
-			if err != nil {
-				return nil, err
-			}
-		}
-		reply.MoreRows, err = moreRows(v, *f, req.Text, result.Hits[:min(req.K, len(result.Hits))])
-		return result, err
-	})
-	if err != nil {
+	purpose := gather.Plain
+	if req.Relevant {
+		purpose = gather.Relevant
+	}
+	found, err := o.find(ctx, who, req, purpose)
+	reply := wire.RecallReply{Scoring: found.scoring, MoreRows: found.moreRows, Why: found.why}
+	if err != nil || reply.Unscored != nil {
 		return reply, err
 	}
-	if req.Rerank {
-		reply.Unscored, err = o.rerank(ctx, result, req.Scores)
-		if err != nil || reply.Unscored != nil {
-			return reply, err
-		}
-	}
-
-	reply.Why = result.Why
-	reply.Hits = make([]wire.Hit, len(result.Hits))
-	for i, h := range result.Hits {
-		reply.Hits[i] = wire.Hit{Found: shown[h.Record.ID], Score: h.Score, Folded: h.Folded}
-		if req.Explain {
-			reply.Hits[i].Parts = explain(h.Parts)
+	reply.Hits = make([]wire.Hit, 0, len(found.chosen))
+	given := map[record.ID]bool{}
+	for _, c := range found.chosen {
+		for _, member := range prompt.InOrder(c.Bundle) {
+			if given[member.Record.ID] || len(reply.Hits) == req.K {
+				continue
+			}
+			given[member.Record.ID] = true
+			hit := wire.Hit{Found: member, Score: c.Score, Relevance: c.Rounded(), Folded: c.Folded}
+			if req.Explain {
+				hit.Parts = explain(c.Parts)
+			}
+			reply.Hits = append(reply.Hits, hit)
 		}
 	}
 	return reply, nil
+}
+
+// finds are the outcome of a search.
+type finds struct {
+	scoring  wire.Scoring
+	chosen   []*gather.Candidate
+	past     bool
+	moreRows int
+	why      string
+}
+
+// find ranks inside one view, and runs the models outside it.
+func (o *Owner) find(ctx context.Context, who wire.Caller, req wire.RecallRequest, purpose gather.Purpose) (finds, error) {
+	var found finds
+	var space store.Space
+	findings, err := read(ctx, o, who, func(v rules.View) (*gather.Findings, error) {
+		space = v.Settings().Space
+		ranking, err := rankRequest(v, req)
+		if err != nil {
+			return nil, err
+		}
+		findings, err := gather.Find(v, ranking, purpose)
+		if err != nil {
+			return nil, err
+		}
+		hits := findings.Result.Hits
+		found.moreRows, err = moreRows(v, ranking.Filter, req.Text, hits[:min(req.K, len(hits))])
+		return findings, err
+	})
+	if err != nil {
+		return found, err
+	}
+	if req.Rerank {
+		found.scoring.Unscored, err = o.rerank(ctx, findings.Result, req.Scores)
+		if err != nil || found.scoring.Unscored != nil {
+			return found, err
+		}
+	}
+	if purpose == gather.Relevant && embedding.ByOwner(space) && space.Model.Name != embedding.NoModel {
+		if err := o.weigh(ctx, findings); err != nil {
+			return found, err
+		}
+	}
+	found.chosen = findings.Choose()
+	found.past = findings.Past
+	found.why = findings.Why(req.Why, found.chosen)
+	if !slices.ContainsFunc(found.chosen, func(c *gather.Candidate) bool { return c.Record.Place.Row > 0 }) {
+		found.moreRows = 0
+	}
+	return found, nil
+}
+
+// weigh has the relevance model read the findings. If it cannot be had, their estimates stand.
+func (o *Owner) weigh(ctx context.Context, findings *gather.Findings) error {
+	if !findings.WorthReading() {
+		return nil
+	}
+	model, err := o.models.Relevance(ctx)
+	if model != nil {
+		return findings.Weigh(ctx, model)
+	}
+	if err != nil && ctx.Err() == nil && o.options.Warn != nil {
+		o.options.Warn(fmt.Sprintf("relevance is estimated without its model: %v", err))
+	}
+	return ctx.Err()
 }
 
 func explain(parts rank.Parts) *wire.Parts {
@@ -100,10 +157,10 @@ func explain(parts rank.Parts) *wire.Parts {
 	return new(wire.Parts(parts))
 }
 
-func rankIn(v rules.View, req wire.RecallRequest) (*rank.Result, error) {
+func rankRequest(v rules.View, req wire.RecallRequest) (rank.Request, error) {
 	settings := v.Settings()
 	if err := checkVector(settings.Space.Model, req); err != nil {
-		return nil, err
+		return rank.Request{}, err
 	}
 	r := rank.Request{
 		Text:         req.Text,
@@ -123,7 +180,7 @@ func rankIn(v rules.View, req wire.RecallRequest) (*rank.Result, error) {
 	case req.Decay.HalfLife > 0:
 		r.Decay = func(string) decay.Curve { return *req.Decay }
 	}
-	return rank.Rank(v, r)
+	return r, nil
 }
 
 // checkVector refuses a query's vector that is not of the store's model.

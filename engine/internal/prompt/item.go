@@ -25,6 +25,7 @@ type Item struct {
 	Source   string
 	Status   string
 	Date     string // empty if it is undated
+	Ended    string // the date on which it was superseded, if it was
 	Disputed bool
 	Citation string
 }
@@ -43,10 +44,17 @@ func ItemOf(found wire.Found) Item {
 		Citation: Citation(r.Document, r.Place),
 	}
 	if !r.Is(record.Undated) {
-		zone, _ := span.Zone(found.Zone) // the owner has checked it
-		item.Date = time.UnixMicro(r.At).In(zone).Format(time.DateOnly)
+		item.Date = date(r.At, found.Zone)
+	}
+	if found.Status == record.IsSuperseded && r.Until != record.Never {
+		item.Ended = date(r.Until, found.Zone)
 	}
 	return item
+}
+
+func date(micros int64, zoneName string) string {
+	zone, _ := span.Zone(zoneName) // the owner has checked it
+	return time.UnixMicro(micros).In(zone).Format(time.DateOnly)
 }
 
 // fenceTag matches whatever a reader could take for the start of the fence's own tag.
@@ -68,6 +76,9 @@ func (it Item) String() string {
 	label = append(label, it.Source)
 	if it.Status != string(record.IsCurrent) {
 		label = append(label, it.Status)
+	}
+	if it.Ended != "" {
+		label = append(label, "ended "+it.Ended)
 	}
 	if it.Disputed {
 		label = append(label, "disputed")

@@ -13,6 +13,9 @@ var verbs = map[wire.Verb]func(*Txn, *record.Record) error{
 	wire.Confirm: (*Txn).confirm,
 	wire.Pin:     (*Txn).pin,
 	wire.Unpin:   (*Txn).unpin,
+
+	wire.LeaveProfile:  (*Txn).leaveProfile,
+	wire.RejoinProfile: (*Txn).rejoinProfile,
 }
 
 // Change applies a verb to each of some records.
@@ -74,6 +77,25 @@ func (t *Txn) unpin(r *record.Record) error {
 		return err
 	}
 	t.setFlag(r, record.Pinned, false)
+	return nil
+}
+
+func (t *Txn) leaveProfile(r *record.Record) error {
+	if r.Kind != record.Fact {
+		return fault.Invalid("memory %s is a %s, and the profile holds only facts", r.ID, r.Kind)
+	}
+	if err := t.mayOverrule("take out of the profile", r); err != nil {
+		return err
+	}
+	t.setFlag(r, record.OffProfile, true)
+	return nil
+}
+
+func (t *Txn) rejoinProfile(r *record.Record) error {
+	if err := t.mayOverrule("put back in the profile", r); err != nil {
+		return err
+	}
+	t.setFlag(r, record.OffProfile, false)
 	return nil
 }
 

@@ -206,11 +206,14 @@ func (t *Txn) contest(r *record.Record, rel *relations) (wire.Result, error) {
 	return result, nil
 }
 
-// supersede makes loser history from the time of winner, which takes over its pin. The
-// caller puts winner.
+// supersede makes loser history from the time of winner, which takes over its pin and its
+// absence from the profile. The caller puts winner.
 func (t *Txn) supersede(loser, winner *record.Record) error {
 	if loser.Is(record.Pinned) {
 		winner.Set(record.Pinned, true)
+	}
+	if loser.Is(record.OffProfile) && winner.Kind == record.Fact {
+		winner.Set(record.OffProfile, true)
 	}
 	return t.end(loser, winner.At, winner.ID)
 }

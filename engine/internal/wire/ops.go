@@ -63,6 +63,7 @@ var (
 	Respell   = define[Selection, Respelled]("respell")
 	Recall    = defineMetered[RecallRequest, RecallReply]("recall")
 	Context   = defineMetered[ContextRequest, ContextReply]("context")
+	Profile   = defineMetered[Selection, []Found]("profile")
 	Changes   = defineMetered[ChangesRequest, ChangesReply]("changes")
 	Export    = define[Cursor, ExportPage]("export")
 	Lacking   = define[Cursor, LackingPage]("lacking")

@@ -142,6 +142,8 @@ type RecallRequest struct {
 	Rerank    bool         `json:"rerank,omitzero"`
 	// PerDocument keeps only the best passage of each document.
 	PerDocument bool `json:"per_document,omitzero"`
+	// Relevant leaves out the hits that do not bear on the query, and gives the rest their companions.
+	Relevant bool `json:"relevant,omitzero"`
 	// Scores is not nil if the caller has a reranker of its own, and holds what it
 	// has said of each passage so far.
 	Scores map[string]float32 `json:"scores,omitzero"`
@@ -171,10 +173,11 @@ type RecallReply struct {
 
 // Hit is a record with its score.
 type Hit struct {
-	Found  Found   `json:"found"`
-	Score  float64 `json:"score"`
-	Folded int     `json:"folded,omitzero"`
-	Parts  *Parts  `json:"parts,omitzero"`
+	Found     Found   `json:"found"`
+	Score     float64 `json:"score"`
+	Relevance float64 `json:"relevance"`
+	Folded    int     `json:"folded,omitzero"`
+	Parts     *Parts  `json:"parts,omitzero"`
 }
 
 // Parts are what a score was made of.
@@ -207,11 +210,28 @@ type ContextRequest struct {
 }
 
 // ContextReply holds the block if the owner has the model's tokenizer. Otherwise it
-// holds the candidates, the most useful first, for the caller to pack.
+// holds the candidates for the caller to pack.
 type ContextReply struct {
 	Scoring
-	Block      *Block  `json:"block,omitzero"`
-	Candidates []Found `json:"candidates,omitzero"`
+	Block      *Block      `json:"block,omitzero"`
+	Candidates *Candidates `json:"candidates,omitzero"`
+}
+
+// Bundle is a record with those that it is not shown without, such as its rival or the
+// question that it answers.
+type Bundle struct {
+	Found Found   `json:"found"`
+	With  []Found `json:"with,omitzero"`
+}
+
+// Candidates are what a block is packed from. Each list has the most useful first, and a
+// record may be in several.
+type Candidates struct {
+	Pinned  []Bundle `json:"pinned,omitzero"`
+	Profile []Bundle `json:"profile,omitzero"`
+	Found   []Bundle `json:"found,omitzero"`
+	// Past says that the request asks how things used to be.
+	Past bool `json:"past,omitzero"`
 }
 
 // Block is memories packed for a prompt.
@@ -220,6 +240,7 @@ type Block struct {
 	Tokens  int      `json:"tokens"`
 	Omitted int      `json:"omitted"`
 	IDs     []string `json:"ids"`
+	Profile []string `json:"profile"`
 }
 
 // ChangesRequest asks how the records that pass a search's filter have changed, from

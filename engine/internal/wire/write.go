@@ -146,6 +146,9 @@ const (
 	Confirm Verb = "confirm"
 	Pin     Verb = "pin"
 	Unpin   Verb = "unpin"
+
+	LeaveProfile  Verb = "leave-profile"
+	RejoinProfile Verb = "rejoin-profile"
 )
 
 // ChangeRequest applies a verb to all of some records, or to none.
