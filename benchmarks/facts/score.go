@@ -216,7 +216,7 @@ func (s *scorer) scoreTrue(w *written) {
 
 func (s *scorer) scoreQuestion(q Question, block engine.Block) {
 	language := languageOf(q.Query, q.Query)
-	s.add(contextItems, q.Type, language, float64(len(block.IDs)))
+	s.add(contextItems, q.Type, language, float64(len(block.IDs)-len(block.Profile)))
 	if len(q.Needs) == 0 {
 		return
 	}

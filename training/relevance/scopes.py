@@ -2,13 +2,13 @@
 
 import argparse
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from corpus import HERE, Corpus, sections
 from streams import Stream
 
-Row = dict[str, object]
+Row = Mapping[str, object]
 
 
 def standing(stream: Stream) -> list[str]:
