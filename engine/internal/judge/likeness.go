@@ -17,10 +17,13 @@ const (
 	reworded   likeness = iota // nothing to go on
 	respelled                  // the same letters, digits and signs in the same order
 	translated                 // one is in Russian and the other is not, so words show nothing
+	loose                      // many words are in only one of them, as in two remarks on one topic
 	suspect                    // one word changed, or much added
 	shuffled                   // the same words in an order that may change their roles
 	distinct                   // another name or sign, or two words swapped
 )
+
+const manyUnshared = 7
 
 // Signs that can carry meaning, unlike quotes, brackets, commas and dashes.
 var signPattern = regexp.MustCompile(`!=|[\p{Sm}\p{Sc}\p{So}%#*/\\@^]|\B--?\b`)
@@ -45,6 +48,9 @@ func compare(oldText, newText string) likeness {
 	mostlyShared := common >= 5 && overlap(oldStems, newStems) >= 0.7
 	if tradePlaces(older, newer) || mostlyShared && !sameOrder(older, newer) {
 		return shuffled
+	}
+	if len(oldStems)+len(newStems)-2*common >= manyUnshared {
+		return loose
 	}
 	onlyAdds := common == len(oldStems) && len(newStems) > common+1
 	if len(oldNames)+len(newNames) > 0 || oneWordApart(older, newer) || onlyAdds {
