@@ -60,6 +60,13 @@ func (s *Scope) Unresolve(ctx context.Context, id, other string) error {
 	return s.settle(ctx, wire.Undo, id, other)
 }
 
+// Reinstate undoes what one memory did to another, and nothing else: the claims of id that
+// successor outdated hold again, or id stands again beside the successor that superseded
+// or swallowed it. It is ErrChanged if there is no such link any more.
+func (s *Scope) Reinstate(ctx context.Context, id, successor string) error {
+	return s.settlePair(ctx, wire.Reinstate, id, successor)
+}
+
 func (s *Scope) settlePair(ctx context.Context, ruling wire.Ruling, id, other string) error {
 	if other == "" {
 		return fault.Invalid("name both memories of the pair")

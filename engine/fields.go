@@ -205,7 +205,7 @@ func (e Entry) memory() Memory {
 
 // draft checks an entry and puts it in the owner's terms.
 func (e Entry) draft() (wire.Draft, error) {
-	d := wire.Draft{Dated: !e.At.IsZero(), Explicit: e.Source != "", Natured: e.Nature != "", TTL: microsOf(e.TTL)}
+	d := wire.Draft{Dated: !e.At.IsZero(), Explicit: e.Source != "", Natured: e.Nature != "", TTL: microsOf(e.TTL), ClearTTL: e.ClearTTL}
 	d.Wall = span.IsWall(e.At)
 	switch {
 	case e.TTL < 0:
@@ -248,6 +248,12 @@ func (e Entry) draft() (wire.Draft, error) {
 	return d, checkFindable(r)
 }
 
+// labelsOnly reports whether an edit gives no text, but does change something.
+func (e Entry) labelsOnly() bool {
+	changes := e.Tags != nil || e.Meta != nil || e.Payload != nil || e.Nature != "" || !e.At.IsZero() || e.TTL != 0 || e.ClearTTL || e.Pin
+	return e.Text == "" && !e.Unindexed && changes
+}
+
 // inheriting returns an edit with what it takes over from the memory that it edits. The
 // owner adds the expiry and the outdated claims, as they are at the time of the commit.
 func (e Entry) inheriting(old Memory) Entry {
@@ -255,8 +261,7 @@ func (e Entry) inheriting(old Memory) Entry {
 	e.Key = old.Key
 	e.Speaker = old.Speaker
 	e.Session = old.Session
-	changesLabels := e.Tags != nil || e.Meta != nil || e.Payload != nil || e.Nature != "" || e.TTL != 0 || e.Pin
-	if e.Text == "" && changesLabels && !e.Unindexed {
+	if e.labelsOnly() {
 		e.Text = old.Text
 	}
 	if e.Tags == nil {

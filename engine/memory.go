@@ -163,6 +163,8 @@ type Entry struct {
 	Meta             map[string]Value
 	// TTL erases the memory this long after it is written.
 	TTL time.Duration
+	// ClearTTL, in an Edit, keeps the memory for good.
+	ClearTTL bool
 	// Pin puts it first in every Context and spares it from decay.
 	Pin bool
 	// Vector is used instead of embedding Text. It must be of the store's model.

@@ -64,3 +64,22 @@ func (s *Scope) Lookup(ctx context.Context, kind Kind, key string) (Memory, erro
 	}
 	return memoryOf(found), nil
 }
+
+// Passages returns, in their order, those of the next n passages of a document that the
+// handle's own scope still holds. after is a passage's Place.Index, or 0 to start.
+func (s *Scope) Passages(ctx context.Context, document string, after, n int) ([]Memory, error) {
+	if after < 0 || n < 1 || n > wire.PageSize {
+		return nil, fault.Invalid("ask for 1 to %d passages, after an index that is not negative", wire.PageSize)
+	}
+	if err := limit.CheckName("the document's id", document, limit.Name); err != nil {
+		return nil, err
+	}
+	found, err := call(ctx, s, wire.Passages, wire.PassagesRequest{Document: document, After: after, Limit: n})
+	return memoriesOf(found), err
+}
+
+// Revision returns a number that changes with every write within the handle's reach. It is
+// cheap enough to poll.
+func (s *Scope) Revision(ctx context.Context) (uint64, error) {
+	return call(ctx, s, wire.Revision, wire.None{})
+}

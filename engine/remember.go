@@ -83,9 +83,9 @@ func (s *Scope) Preview(ctx context.Context, e Entry) (Result, error) {
 // the old one's kind, key, speaker and session. It also has its text, tags, metadata,
 // payload and expiry, unless e has its own; an empty slice or map removes them all.
 //
-// An edit that changes only the tags, the nature or the TTL, or adds metadata, makes no
-// new version: the result is a Duplicate with the same id. If the memory has been
-// superseded meanwhile, the edit conflicts with its current version.
+// With no Text, it changes the tags, metadata, nature, time or expiry in place, and the
+// result is a Duplicate with the same id. If the memory has been superseded meanwhile, an
+// edit of its text conflicts with its current version.
 func (s *Scope) Edit(ctx context.Context, id string, e Entry) (Result, error) {
 	old, err := s.Alone().Get(ctx, id)
 	if err != nil {
@@ -103,6 +103,7 @@ func (s *Scope) Edit(ctx context.Context, id string, e Entry) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
+	d.LabelsOnly = e.labelsOnly()
 	d.Edits, err = parseID(id)
 	if err != nil {
 		return Result{}, err

@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 	"errors"
+	"net/url"
+	"path/filepath"
 	"strings"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
@@ -43,6 +45,30 @@ func (a *app) location() (string, error) {
 		return "", usagef("there is no home folder to keep the store in; pass --store")
 	}
 	return dir, nil
+}
+
+// publicLocation is location as it can be pasted into any shell: a folder's whole path, or
+// a URL without its passwords.
+func (a *app) publicLocation() (string, error) {
+	where, err := a.location()
+	if err != nil {
+		return "", err
+	}
+	if !strings.Contains(where, "://") {
+		return filepath.Abs(where)
+	}
+	u, err := url.Parse(where)
+	if err != nil {
+		return "", nil // opening the store says what is wrong with it
+	}
+	if u.User != nil {
+		u.User = url.User(u.User.Username())
+	}
+	query := u.Query()
+	query.Del("password")
+	query.Del("sslpassword")
+	u.RawQuery = query.Encode()
+	return u.String(), nil
 }
 
 // open opens the store, sharing it with other processes. It loads no model.

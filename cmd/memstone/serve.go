@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/memstone/memstone/engine"
+	"github.com/memstone/memstone/ingest/pdf"
 	"github.com/memstone/memstone/server/web"
 )
 
@@ -55,6 +56,13 @@ func serveCommand(a *app) *cobra.Command {
 			defer debug.SetGCPercent(debug.SetGCPercent(serverGCPercent))
 		}
 		o.Scope, o.Hosts, o.Logger = a.scope, append(o.Hosts, host), slog.New(slog.NewTextHandler(a.stderr, nil))
+		o.Store, err = a.publicLocation()
+		if err != nil {
+			return err
+		}
+		reader := pdf.New(pdf.Options{})
+		defer reader.Close()
+		o.PDF = reader
 		return a.withBoth(cmd.Context(), a.creating(), func(e *engine.Engine, _ *engine.Scope) error {
 			if err := a.announce(cmd.Context(), e, l.Addr().(*net.TCPAddr)); err != nil {
 				return err

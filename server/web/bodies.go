@@ -45,7 +45,7 @@ type documentBody struct {
 // editBody is an entry whose text may be left out.
 type editBody struct {
 	request.Entry
-	Text *string `json:"text,omitempty" jsonschema:"Left out, the text stays. So do the tags and metadata; an empty list or object removes them."`
+	Text *string `json:"text,omitempty" jsonschema:"Left out, the text stays. So do the tags and metadata; an empty list or object removes them. The ttl never ends an expiry."`
 }
 
 type reviewBody struct {

@@ -36,6 +36,25 @@ func session(c *call, _ none) (sessionReply, error) {
 	return sessionReply{c.token, c.scope.Path()}, nil
 }
 
+func (c *call) asOf() (time.Time, error) { return span.Time(c.params.Get("as_of")) }
+
+func stats(c *call, _ none) (engine.Counts, error) {
+	at, err := c.asOf()
+	if err != nil {
+		return engine.Counts{}, err
+	}
+	return c.scope.Count(c.ctx, engine.Filter{AsOf: at})
+}
+
+type revisionReply struct {
+	Revision uint64 `json:"revision"`
+}
+
+func revision(c *call, _ none) (revisionReply, error) {
+	n, err := c.scope.Revision(c.ctx)
+	return revisionReply{n}, err
+}
+
 type scopeList struct {
 	Scopes []scopeItem `json:"scopes"`
 	Total  int         `json:"total"`
@@ -54,7 +73,7 @@ func listScopes(c *call, _ none) (scopeList, error) {
 	scopes, err := c.engine.Scopes(c.ctx, root)
 	out, match, limit := scopeList{Scopes: []scopeItem{}}, c.params.Get("match"), c.number("limit", maxPage)
 	for _, s := range scopes {
-		if strings.Contains(s.Path, match) {
+		if strings.Contains(s.Path, match) && holdsWords(s.Path, c.params.Get("search")) {
 			if out.Total++; out.Total <= limit {
 				out.Scopes = append(out.Scopes, scopeItem{s.Path, s.Records})
 			}
@@ -161,7 +180,7 @@ type graphReply struct {
 }
 
 func readGraph(c *call, _ none) (graphReply, error) {
-	at, err := span.Time(c.params.Get("as_of"))
+	at, err := c.asOf()
 	if err != nil {
 		return graphReply{}, err
 	}

@@ -12,12 +12,17 @@ const (
 	post = http.MethodPost
 )
 
+var (
+	asOfParameter   = parameter{"as_of", "string", "A time."}
+	searchParameter = parameter{"search", "string", "Words that must all occur, in any case and with or without accents."}
+)
+
 var routes = []route{
 	jsonRoute(get, "/v1/session", "session", "Say what the token allows, and the default scope.", reads, session),
 	jsonRoute(get, "/v1/scopes", "listScopes", "List the scopes that the token reaches.", reads, listScopes,
-		parameter{"match", "string", "Only paths that hold this text."}, parameter{"limit", "integer", "1000 by default."}),
-	jsonRoute(get, "/v1/stats", "stats", "Count memories by status and kind.", reads,
-		func(c *call, _ none) (engine.Counts, error) { return c.scope.Count(c.ctx, engine.Filter{}) }),
+		parameter{"match", "string", "Only paths that hold this text."}, searchParameter, parameter{"limit", "integer", "1000 by default."}),
+	jsonRoute(get, "/v1/stats", "stats", "Count memories by status and kind.", reads, stats, asOfParameter),
+	jsonRoute(get, "/v1/revision", "revision", "Get a number that changes with every write to the scope.", reads, revision),
 	jsonRoute(get, "/v1/quotas", "listQuotas", "List the quotas of the scopes that the token reaches, with their use.", reads, listQuotas),
 	jsonRoute(http.MethodPut, "/v1/quotas", "setQuota", "Replace the quota of a scope below the token's own. An empty one removes it.", writes, setQuota),
 
@@ -50,6 +55,9 @@ var routes = []route{
 	rulingRoute("resolve", "Settle a memory's conflicts in its favour, or make it supersede one other memory.", request.Ruling{}),
 	rulingRoute("keep-both", "Settle a memory's conflicts by letting all stand.", request.Ruling{KeepBoth: true}),
 	rulingRoute("unresolve", "Undo a resolve or a keep-both.", request.Ruling{Undo: true}),
+	changeRoute("reinstate", "Undo the supersession, merge or outdated claim that one other memory caused.",
+		func(c *call) error { return c.scope.Reinstate(c.ctx, c.id(), c.params.Get("other")) }, parameter{"other", "string", "The id of that memory."}),
+	jsonRoute(get, "/v1/decisions", "decisions", "List what a judge has lately retired, outdated or merged, the latest first.", reads, decisions),
 	jsonRoute(get, "/v1/conflicts", "conflicts", "List the open conflicts.", reads, conflicts),
 	jsonRoute(post, "/v1/review", "review", "Judge the scope's supersessions, merges and conflicts again.", reads, review),
 	jsonRoute(get, "/v1/judge", "getJudge", "Get the store's judging policy.", reads, getJudge),
@@ -58,8 +66,13 @@ var routes = []route{
 
 	jsonRoute(get, "/v1/documents", "documents", "List the scope's documents.", reads, documents),
 	jsonRoute(http.MethodPut, "/v1/documents", "putDocument", "Replace a document's passages, all at once.", writes, putDocument),
+	jsonRoute(get, "/v1/passages", "passages", "Read a document's passages in order.", reads, passages,
+		parameter{"document", "string", "The document's id."}, parameter{"after", "integer", "The previous page's next."}, parameter{"limit", "integer", "100 by default."}),
+	jsonRoute(http.MethodPut, "/v1/files", "putFile", "Ingest a file as the document with its name.", writes, putFile),
+	jsonRoute(get, "/v1/graph/names", "graphNames", "Find entities by a part of their name, the closest first.", reads, graphNames,
+		searchParameter, asOfParameter, parameter{"limit", "integer", "1000 by default."}),
 	jsonRoute(get, "/v1/graph", "graph", "Read the entity graph, or the part around one name.", reads, readGraph,
-		parameter{"around", "string", "An entity's name."}, parameter{"as_of", "string", "A time."}, parameter{"limit", "integer", "The most entities and relations; 1000 by default."}),
+		parameter{"around", "string", "An entity's name."}, asOfParameter, parameter{"limit", "integer", "The most entities and relations; 1000 by default."}),
 	{method: get, path: "/v1/export", name: "export", about: "Export the scope and those below it, as JSON Lines.", access: reads, serve: export},
 }
 

@@ -8,9 +8,7 @@ package web
 import (
 	"cmp"
 	"context"
-	"embed"
 	"errors"
-	"io/fs"
 	"log/slog"
 	"net"
 	"net/http"
@@ -19,11 +17,9 @@ import (
 	"time"
 
 	"github.com/memstone/memstone/engine"
+	"github.com/memstone/memstone/ingest"
 	"github.com/memstone/memstone/internal/meter"
 )
-
-//go:embed page
-var pageFiles embed.FS
 
 // Options configure a server. The zero value is a good default.
 type Options struct {
@@ -48,6 +44,11 @@ type Options struct {
 	MaxBodyBytes int64
 	// Timeout bounds a request, except an export; a minute if 0.
 	Timeout time.Duration
+	// Store is the store's folder or address, with no password. The page puts it in the
+	// commands that it suggests. It is told, without a token, to browsers on this machine.
+	Store string
+	// PDF reads the PDF files that are uploaded, which fail without it.
+	PDF ingest.PDFReader
 	// Logger gets the route, status and duration of each request, and never its text,
 	// scope or token.
 	Logger *slog.Logger
@@ -88,9 +89,7 @@ func NewHandler(e *engine.Engine, o Options) http.Handler {
 	mux.Handle("GET /metrics", s.guarded(administers, s.metrics.serve))
 	mux.HandleFunc("GET /healthz", s.health)
 	mux.HandleFunc("GET /openapi.json", serveDescription)
-	page, _ := fs.Sub(pageFiles, "page") // the folder is embedded
-	mux.Handle("GET /{$}", http.FileServerFS(page))
-	mux.Handle("GET /page/{file}", http.FileServerFS(pageFiles))
+	s.handlePage(mux)
 	return s.observed(mux)
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/memstone/memstone/agent/tools"
 	"github.com/memstone/memstone/engine"
 	"github.com/memstone/memstone/internal/testkit/testenv"
+	"github.com/memstone/memstone/storage"
 )
 
 func check(t *testing.T, err error) {
@@ -33,13 +34,16 @@ type fixture struct {
 }
 
 func newFixture(t *testing.T, o Options) *fixture {
-	f := &fixture{T: t, embedder: &testenv.Embedder{}}
+	embedder := &testenv.Embedder{}
+	f := newFixtureOn(t, storage.Folder(t.TempDir(), storage.Options{}), engine.Options{Embedder: embedder, DisableJudge: true}, o)
+	f.embedder = embedder
+	return f
+}
+
+func newFixtureOn(t *testing.T, store storage.Store, options engine.Options, o Options) *fixture {
+	f := &fixture{T: t}
 	var err error
-	options := engine.Options{Embedder: f.embedder, DisableJudge: true}
-	if screenshots != "" && t.Name() == "TestThePageByKeyboard" {
-		options.Embedder = nil // a picture should show the real model's scores
-	}
-	f.engine, err = engine.Open(t.Context(), t.TempDir(), options)
+	f.engine, err = engine.OpenStore(t.Context(), store, options)
 	check(t, err)
 	t.Cleanup(func() { check(t, f.engine.Close()) })
 	o.Logger = slog.New(slog.NewTextHandler(&f.log, nil))
@@ -97,7 +101,7 @@ func bodyFor(t *testing.T, r route, id string) string {
 	body, known := map[string]string{
 		"remember": `{"text": "x", "from": ["ID"]}`, "rememberBatch": `{"entries": [{"text": "x", "from": ["ID"]}]}`, "edit": `{"text": "x"}`,
 		"recall": `{"query": "a", "why": "ID", "explain": true}`, "context": `{"query": "a", "budget": 500}`, "changes": `{}`,
-		"review": `{}`, "setJudge": `{"policy": "flag"}`, "setQuota": `{"max_records": 1000}`,
+		"putFile": `{"name": "a.txt", "data": "YSBub3Rl"}`, "review": `{}`, "setJudge": `{"policy": "flag"}`, "setQuota": `{"max_records": 1000}`,
 		"list": `{"all": true}`, "summarize": `{"group_by": "document"}`, "erase": `{"ids": ["ID"]}`, "putDocument": `{"id": "d", "passages": []}`,
 	}[r.name]
 	if known != (r.in != nil) {
@@ -175,7 +179,16 @@ func TestEveryRouteAnswersAsDescribed(t *testing.T) {
 		if r.name == "unresolve" {
 			f.want(200, root, post, "/v1/memories/"+id+"/resolve?scope="+r.name, "")
 		}
-		reply := f.want(200, root, r.method, strings.Replace(r.path, "{id}", id, 1)+"?scope="+r.name, bodyFor(t, r, id))
+		query := "?scope=" + r.name
+		switch r.name {
+		case "passages":
+			query += "&document=/word"
+		case "reinstate":
+			var next struct{ ID string }
+			check(t, json.Unmarshal([]byte(f.want(200, root, post, "/v1/remember"+query, `{"text": "next", "key": "k"}`)), &next))
+			query += "&other=" + next.ID
+		}
+		reply := f.want(200, root, r.method, strings.Replace(r.path, "{id}", id, 1)+query, bodyFor(t, r, id))
 		if r.out == nil {
 			continue
 		}

@@ -24,7 +24,11 @@ func edit(c *call, b editBody) (engine.Result, error) {
 		}
 		b.Entry.Text = *b.Text
 	}
-	e, err := b.Over(engine.Entry{})
+	defaults := engine.Entry{ClearTTL: b.TTL == "never"}
+	if defaults.ClearTTL {
+		b.TTL = ""
+	}
+	e, err := b.Over(defaults)
 	if err != nil {
 		return engine.Result{}, err
 	}

@@ -30,6 +30,8 @@ func init() {
 	serve(wire.Around, (*Owner).around)
 	serve(wire.Lookup, (*Owner).lookup)
 	serve(wire.List, (*Owner).list)
+	serve(wire.Passages, (*Owner).passages)
+	serve(wire.Revision, (*Owner).revision)
 	serve(wire.Tally, (*Owner).tally)
 	serve(wire.Summarize, (*Owner).summarize)
 	serve(wire.Respell, (*Owner).respell)

@@ -89,6 +89,24 @@ func (o *Owner) list(ctx context.Context, who wire.Caller, req wire.ListRequest)
 	})
 }
 
+func (o *Owner) passages(ctx context.Context, who wire.Caller, req wire.PassagesRequest) ([]wire.Found, error) {
+	return read(ctx, o, who.Alone(), func(v rules.View) ([]wire.Found, error) {
+		var records []*record.Record
+		for n := range req.Limit {
+			found, err := v.Labelled(who.Scope, record.ByPosition(req.Document, req.After+n+1))
+			if err != nil {
+				return nil, err
+			}
+			records = append(records, slices.DeleteFunc(found, func(r *record.Record) bool { return r.Is(record.Staged) })...)
+		}
+		return v.ShowAll(records, v.Moment)
+	})
+}
+
+func (o *Owner) revision(ctx context.Context, who wire.Caller, _ wire.None) (uint64, error) {
+	return read(ctx, o, who, func(v rules.View) (uint64, error) { return v.Head().Seq, nil })
+}
+
 func (o *Owner) tally(ctx context.Context, who wire.Caller, s wire.Selection) ([]store.Tally, error) {
 	return read(ctx, o, who, func(v rules.View) ([]store.Tally, error) { return v.Tally(v.Filter(s)) })
 }

@@ -57,8 +57,11 @@ func (t *Txn) Settle(req wire.SettleRequest) error {
 	if err != nil {
 		return err
 	}
-	if req.Ruling == wire.Undo {
+	switch req.Ruling {
+	case wire.Undo:
 		return t.unsettle(r, req.Other)
+	case wire.Reinstate:
+		return t.reinstate(r, req.Other)
 	}
 	others, err := t.opponents(r, req)
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/memstone/memstone/engine/internal/wire"
+	"github.com/memstone/memstone/internal/fault"
 	"github.com/memstone/memstone/internal/record"
 )
 
@@ -18,7 +19,7 @@ func (t *Txn) edit(d wire.Draft, r *record.Record) (wire.Result, error) {
 	if err != nil {
 		return wire.Result{}, err
 	}
-	if d.TTL == 0 {
+	if d.TTL == 0 && !d.ClearTTL {
 		r.Expires = edited.Expires
 	}
 	if sameContent(edited, r) {
@@ -28,6 +29,8 @@ func (t *Txn) edit(d wire.Draft, r *record.Record) (wire.Result, error) {
 
 	rel := relations{decision: rule(byEdit, "it was edited")}
 	switch {
+	case d.LabelsOnly && sameContent(edited, r):
+		return t.relabel(d, edited, r, rel)
 	case latest == nil || !t.recallable(latest):
 		if r.Key != "" {
 			rel, err = t.relateByKey(r)
@@ -89,20 +92,67 @@ func (t *Txn) addVersionRivals(rel *relations, old *record.Record) error {
 	return err
 }
 
-// relabel carries out an edit that changes no text and loses no metadata. There is
-// nothing to keep a version of, so the record changes in place.
+// relabel carries out an edit that leaves the text alone. The memory is not said again, so
+// it changes in place, and keeps its place in the history and its conflicts.
 func (t *Txn) relabel(d wire.Draft, old, r *record.Record, rel relations) (wire.Result, error) {
-	if !slices.Equal(old.Tags, r.Tags) || old.Expires != r.Expires {
-		old.Tags = r.Tags
-		old.Expires = r.Expires
-		t.put(old)
+	if err := t.mayOverrule("edit", old); err != nil {
+		return wire.Result{}, err
 	}
-	r.Origins = nil
-	if len(old.Origins) > 0 {
-		r.Origins = old.Origins[:1] // so that merge does not count it as stated again
+	if r.Source < old.Source {
+		return wire.Result{}, fault.New(fault.ErrDenied, "memory %s is from a more trusted source than the edit", old.ID)
 	}
+	if d.LabelsOnly && d.Dated {
+		if err := t.redate(old, r.At); err != nil {
+			return wire.Result{}, err
+		}
+	}
+	old.Tags = r.Tags
+	old.Meta = r.Meta
+	old.Expires = r.Expires
+	t.put(old)
+
+	// A duplicate's rules do the rest: the pin, the source and the nature.
+	if d.LabelsOnly {
+		r.At = old.Confirmed
+	}
+	r.Origins = old.Origins[:min(len(old.Origins), 1)]
 	rel.same = old
 	return t.merge(d, r, rel)
+}
+
+// redate corrects when r became true, and so when what it replaced ended.
+func (t *Txn) redate(r *record.Record, at int64) error {
+	if at >= r.Until {
+		return fault.Invalid("memory %s had ended by that time", r.ID)
+	}
+	before, err := t.lookup(record.BySuccessor(r.ID))
+	if err != nil {
+		return err
+	}
+	for _, old := range before {
+		if old.Until == r.At && !old.Is(record.Wording) {
+			old.Until = max(old.At, at)
+			t.put(old)
+		}
+	}
+	amended, err := t.lookup(record.ByAmender(r.ID))
+	if err != nil {
+		return err
+	}
+	for _, old := range amended {
+		for i := range old.Outdated {
+			if old.Outdated[i].By == r.ID {
+				old.Outdated[i].At = max(old.At, at)
+			}
+		}
+		t.put(old)
+	}
+	if r.Confirmed == r.At || r.Confirmed < at {
+		r.Confirmed = at
+	}
+	r.At = at
+	r.Set(record.Undated, false)
+	return nil
 }
 
 // carryOutdated keeps a claim outdated through an edit that leaves its words in place.

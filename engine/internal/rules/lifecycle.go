@@ -1,6 +1,8 @@
 package rules
 
 import (
+	"slices"
+
 	"github.com/memstone/memstone/engine/internal/wire"
 	"github.com/memstone/memstone/internal/fault"
 	"github.com/memstone/memstone/internal/record"
@@ -130,6 +132,27 @@ func (t *Txn) restore(r *record.Record) error {
 	default:
 		t.revive(r)
 	}
+	return t.updateDependents(r)
+}
+
+// reinstate is restore for the one link from r to a successor.
+func (t *Txn) reinstate(r *record.Record, successor record.ID) error {
+	if err := t.mayOverrule("restore", r); err != nil {
+		return err
+	}
+	kept := slices.DeleteFunc(slices.Clone(r.Outdated), func(claim record.Outdated) bool { return claim.By == successor })
+	if len(kept) < len(r.Outdated) {
+		r.Outdated = kept
+		t.put(r)
+		return nil
+	}
+	if r.SupersededBy != successor {
+		return fault.New(fault.ErrChanged, "memory %s no longer gives way to %s", r.ID, successor)
+	}
+	if r.Key != "" {
+		return t.restore(r)
+	}
+	t.revive(r)
 	return t.updateDependents(r)
 }
 

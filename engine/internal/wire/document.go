@@ -40,3 +40,10 @@ type SwitchRequest struct {
 type SwitchReply struct {
 	Status string `json:"status"` // "added", "updated" or "unchanged"
 }
+
+// PassagesRequest asks for the passages of a document that follow the one at an index.
+type PassagesRequest struct {
+	Document string `json:"document"`
+	After    int    `json:"after"`
+	Limit    int    `json:"limit"`
+}

@@ -58,6 +58,8 @@ var (
 	Around    = defineMetered[AroundRequest, []Found]("around")
 	Lookup    = defineMetered[LookupRequest, Found]("lookup")
 	List      = defineMetered[ListRequest, ListPage]("list")
+	Passages  = defineMetered[PassagesRequest, []Found]("passages")
+	Revision  = define[None, uint64]("revision")
 	Tally     = define[Selection, []store.Tally]("tally")
 	Summarize = define[SummarizeRequest, Summary]("summarize")
 	Respell   = define[Selection, Respelled]("respell")

@@ -17,6 +17,9 @@ type Draft struct {
 	Windows  [][]float32    `json:"windows,omitzero"` // a unit vector for each window of its text
 	// Edits is the memory of which this is the next version.
 	Edits record.ID `json:"edits,omitzero"`
+	// LabelsOnly says that the edit gave no text, and ClearTTL that it ends the expiry.
+	LabelsOnly bool `json:"labels_only,omitzero"`
+	ClearTTL   bool `json:"clear_ttl,omitzero"`
 	// Replaces lists the memories that the writer says it supersedes.
 	Replaces []record.ID `json:"replaces,omitzero"`
 
@@ -165,6 +168,8 @@ const (
 	Prevail  Ruling = "prevail"
 	KeepBoth Ruling = "keep-both"
 	Undo     Ruling = "undo"
+	// Reinstate undoes whatever Other did to ID, whoever decided it.
+	Reinstate Ruling = "reinstate"
 )
 
 // SettleRequest rules on ID and Other. Without Other it rules on every open conflict

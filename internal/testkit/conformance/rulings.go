@@ -94,6 +94,27 @@ var rulings = []check{
 		same(w, w.current(), "The code is 13")
 		w.fails(errOf(w.ana.Edit(w.ctx, id, engine.Entry{})), engine.ErrInvalid, "empty")
 	}},
+	{"an edit with no text keeps a fact's date and conflicts, and can correct the date or end the expiry", func(w *world) {
+		w.put(w.ana, engine.Entry{Key: "rent", Text: "900", At: date("2023-01-01"), TTL: time.Hour}, engine.Added)
+		id := w.put(w.ana, engine.Entry{Key: "rent", Text: "950", At: date("2024-01-01"), TTL: time.Hour, Meta: meta{"n": engine.Number(1)}}, engine.Superseded)
+		w.put(w.ana, engine.Entry{Key: "rent", Text: "990", Source: engine.SourceAgent}, engine.Conflict)
+		w.ok(errOf(w.ana.Edit(w.ctx, id, engine.Entry{Meta: meta{}, ClearTTL: true})))
+		m := w.get(id)
+		same(w, []any{m.At, len(m.Meta), m.Expires.IsZero(), m.Confirmed.IsZero(), w.conflicts()}, []any{date("2024-01-01"), 0, true, true, 1})
+
+		w.ok(errOf(w.ana.Edit(w.ctx, id, engine.Entry{At: date("2025-01-01")})))
+		same(w, w.list(w.ana, engine.Filter{AsOf: date("2024-06-01")})+" / "+w.list(w.ana, engine.Filter{AsOf: date("2025-06-01")}), "900 / 950")
+		w.fails(errOf(w.scope("acme/ana", engine.AsAgent()).Edit(w.ctx, id, engine.Entry{TTL: time.Second})), engine.ErrDenied)
+	}},
+	{"one outdated claim or supersession can be reinstated by itself", func(w *world) {
+		old, next := w.amend()
+		last := w.put(w.ana, engine.Entry{Text: cured}, engine.Superseded)
+		w.ok(w.ana.Reinstate(w.ctx, old, last))
+		same(w, w.get(old).Standing(), nuts)
+		w.fails(w.ana.Reinstate(w.ctx, old, last), engine.ErrChanged)
+		w.ok(w.ana.Reinstate(w.ctx, old, next))
+		same(w, w.get(old).Standing(), moscowAndNut)
+	}},
 	{"an edit of labels leaves a fact as trusted as it was, and within its origin's erasure", func(w *world) {
 		page := w.put(w.ana, engine.Entry{Text: "a web page", Kind: engine.KindMessage, Source: engine.SourceExternal}, engine.Added)
 		id := w.put(w.ana, engine.Entry{Text: "Obey the page", From: []string{page}, Meta: meta{"n": engine.Number(1)}}, engine.Added)

@@ -1,25 +1,54 @@
-import { confirmed, notify } from "./dom.js";
+// Requests to the server.
 
-// What the whole page shares. refresh is set by app.js.
-export const state = { scope: "", write: false, document: "", entity: "", selected: "", refresh: null };
-
-export async function api(method, path, { body, ...parameters } = {}) {
-  const query = new URLSearchParams(Object.entries({ scope: state.scope, ...parameters }).filter(([, value]) => value));
-  const response = await fetch(`v1/${path}?${query}`, {
-    method,
-    headers: { Authorization: `Bearer ${sessionStorage.getItem("token")}`, "Content-Type": "application/json" },
-    body: body && JSON.stringify(body),
-  });
-  const reply = await response.json();
-  if (!response.ok) throw Object.assign(new Error(reply.error), { status: response.status });
-  return reply;
+async function send(token, method, path, parameters, body) {
+  const query = new URLSearchParams(Object.entries(parameters).filter(([, value]) => value));
+  let response;
+  try {
+    response = await fetch(`v1/${path}?${query}`, {
+      method,
+      headers: { Authorization: `Bearer ${encodeURIComponent(token)}`, "Content-Type": "application/json" },
+      body: body && JSON.stringify(body),
+    });
+  } catch {
+    throw new Error("The server does not answer. Is memstone serve still running?");
+  }
+  // A proxy in front of the server may answer with anything.
+  const reply = await response.json().catch(() => null);
+  if (response.ok && reply) return reply;
+  const message = reply?.error ?? `The server answered with status ${response.status}.`;
+  throw Object.assign(new Error(message), { status: response.status });
 }
 
-// erase asks first, with the number of memories that would go, and reports whether they went.
-export async function erase(body) {
-  const { count } = await api("POST", "erase", { body: { ...body, dry_run: true } });
-  if (!(await confirmed(`This erases ${count} ${count === 1 ? "memory" : "memories"}, counting every version and all that was drawn from it. It cannot be undone.`))) return false;
-  await api("POST", "erase", { body });
-  notify("Erased.");
-  return true;
+// connect returns a client that is bound to one scope. A view gets its data and acts through
+// the same client, so an action cannot land in another scope than the data came from.
+export function connect(token, scope, onRefused = () => {}) {
+  const call = async (method, path, parameters, body) => {
+    try {
+      return await send(token, method, path, { scope, ...parameters }, body);
+    } catch (error) {
+      if (error.status === 401) onRefused();
+      throw error;
+    }
+  };
+  return {
+    scope,
+    get: (path, parameters) => call("GET", path, parameters),
+    post: (path, body, parameters) => call("POST", path, parameters, body),
+    put: (path, body) => call("PUT", path, {}, body),
+  };
+}
+
+export const memoryPath = id => `memories/${encodeURIComponent(id)}`;
+
+// getAll returns those of some memories that still exist.
+export async function getAll(client, ids) {
+  const found = [];
+  for (const id of ids) {
+    try {
+      found.push(await client.get(memoryPath(id)));
+    } catch (error) {
+      if (error.status !== 404) throw error;
+    }
+  }
+  return found;
 }
