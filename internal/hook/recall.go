@@ -19,10 +19,8 @@ const (
 const (
 	// promptHits is how many memories a prompt may get, those that it has had included.
 	promptHits = 6
-	// leastMatch is how well a memory must match a prompt's words to bear on it.
-	leastMatch = 0.3
-	// ruleSearch is how many of the latest facts are searched for rules.
-	ruleSearch = 500
+	// mostPins is how many pinned memories the start of a conversation may get.
+	mostPins = 500
 )
 
 // queryBytes is how much of each end of a long prompt is searched for. What a person
@@ -30,7 +28,7 @@ const (
 const queryBytes = 400
 
 // Recall returns the text to add to the model's context, which is often none. At the start
-// that is the pinned memories and the rules. On a prompt it is what bears on the prompt.
+// that is the pinned memories and the profile. On a prompt it is what bears on the prompt.
 // Neither has a memory that the model has seen in this conversation.
 func (s State) Recall(ctx context.Context, scope *engine.Scope, p Payload) (string, error) {
 	if p.emptied {
@@ -69,25 +67,24 @@ func (s State) Recall(ctx context.Context, scope *engine.Scope, p Payload) (stri
 	return chatlog.Injected(strings.Join(lines, "\n")), s.addKnown(p.Session, ids)
 }
 
-// standing returns the pinned memories and the rules.
+// standing returns the pinned memories and the profile.
 func standing(ctx context.Context, scope *engine.Scope) ([]engine.Memory, error) {
-	pins, err := scope.List(ctx, engine.Listing{Filter: engine.Filter{Pinned: true}, Limit: ruleSearch})
+	pins, err := scope.List(ctx, engine.Listing{Filter: engine.Filter{Pinned: true}, Limit: mostPins})
 	if err != nil {
 		return nil, err
 	}
-	facts, err := scope.List(ctx, engine.Listing{Filter: engine.Filter{Kinds: []engine.Kind{engine.KindFact}}, Reverse: true, Limit: ruleSearch})
-	rules := slices.DeleteFunc(facts, func(m engine.Memory) bool { return m.Nature != engine.NatureRule || m.Source == engine.SourceExternal })
-	return append(pins, rules...), err
+	profile, err := scope.Profile(ctx)
+	return append(pins, profile...), err
 }
 
-// bearingOn returns the memories that match a prompt. Turns are left to their facts, so that
+// bearingOn returns the memories that bear on a prompt. Turns are left to their facts, so that
 // a fact which was replaced or forgotten does not come back.
 func bearingOn(ctx context.Context, scope *engine.Scope, query string) ([]engine.Memory, error) {
 	if query == "" {
 		return nil, nil
 	}
 	kinds := []engine.Kind{engine.KindFact, engine.KindNote, engine.KindChunk}
-	hits, err := scope.Recall(ctx, engine.Query{Text: query, K: promptHits, Mode: engine.ModeKeyword, MinRelevance: leastMatch, Filter: engine.Filter{Kinds: kinds}})
+	hits, err := scope.Recall(ctx, engine.Query{Text: query, K: promptHits, Relevant: true, Filter: engine.Filter{Kinds: kinds}})
 	found := make([]engine.Memory, len(hits))
 	for i, h := range hits {
 		found[i] = h.Memory
