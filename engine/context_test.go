@@ -60,7 +60,7 @@ func (m *memory) say(speaker, text string) string {
 
 func (m *memory) block(q engine.ContextQuery) engine.Block {
 	m.Helper()
-	block, err := m.Scope.Context(m.T.Context(), q)
+	block, err := m.Context(m.T.Context(), q)
 	check(m.T, err)
 	if block.Tokens > q.Budget {
 		m.Errorf("%d tokens in a budget of %d", block.Tokens, q.Budget)

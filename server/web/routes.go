@@ -96,8 +96,11 @@ func rulingRoute(verb, about string, kind request.Ruling) route {
 	}, parameter{"other", "string", "The id of the other memory, to rule on that pair alone."})
 }
 
+// queryFields embeds a query under a name that does not hide its own field Query from the schema.
+type queryFields = request.Query
+
 type contextBody struct {
-	request.Query
+	queryFields
 	Fill bool `json:"fill,omitempty" jsonschema:"Fill the budget whatever the relevance."`
 }
 
