@@ -153,7 +153,7 @@ var showing = []scenario{
 		v.furnishGraph()
 		v.enter("tab=graph")
 		v.Until(`all("#picture circle").length === 300`)
-		const overprints = `{ const boxes = all("#picture text").map(e => e.getBoundingClientRect());
+		const overprints = `{ const boxes = all("#picture text").map(e => e.getBBox()).map(b => new DOMRect(b.x, b.y, b.width, b.height));
 			return boxes.some((a, i) => boxes.slice(i + 1).some(b => a.left < b.right - 4 && b.left < a.right - 4 && a.top < b.bottom - 4 && b.top < a.bottom - 4)) }`
 		v.is(overprints, "false")
 		v.Click(`one('circle[data-name="Unit 250"]')`, 1)

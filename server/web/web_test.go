@@ -248,7 +248,7 @@ func TestGuards(t *testing.T) {
 	f := newFixture(t, Options{Hosts: []string{"memory.example"}, MaxBodyBytes: 100, MaxInFlight: 1})
 	created, root, err := f.engine.CreateToken(t.Context(), engine.Token{Write: true})
 	check(t, err)
-	for _, path := range []string{"/", "/page/app.js", "/healthz", "/openapi.json", "/metrics", "/v1/stats"} {
+	for _, path := range []string{"/", "/page/main.js", "/healthz", "/openapi.json", "/metrics", "/v1/stats"} {
 		f.want(200, root, get, path, "", "Host: memory.example", "Origin: https://memory.example")
 		f.want(200, root, get, path, "", "Host: [::1]:7421")
 	}
