@@ -17,12 +17,12 @@ import (
 var screenshots = os.Getenv("MEMSTONE_TEST_SCREENSHOTS")
 
 // furnish fills a scope as a person's might be, and returns the id of a fact with a history.
-func (v *visit) furnish() string {
+func (v *visit) furnish(move string) string {
 	id := v.write(`{"text": %q, "at": "2019-09-01"}`, llmtest.TwoClaims)
 	for _, entry := range []string{
+		fmt.Sprintf(`{"text": %q, "at": "2024-05-20", "tags": ["place"]}`, move),
 		`{"text": "Аллергия на кунжут", "at": "2021-02-02", "nature": "rule"}`,
 		`{"text": "I work as a translator", "at": "2022-05-02", "pin": true}`,
-		fmt.Sprintf(`{"text": %q, "at": "2024-05-20", "tags": ["place"]}`, llmtest.Move),
 		`{"text": "My sister lives in Berlin", "at": "2024-08-11"}`,
 		`{"text": "My desk is on floor 2", "key": "desk", "at": "2025-01-15"}`,
 		`{"text": "My desk is on floor 6", "key": "desk", "at": "2025-06-02", "source": "agent"}`,
@@ -43,11 +43,13 @@ func TestEveryViewIsAccessible(t *testing.T) {
 		testenv.Need(t, "axe-core", errors.New("MEMSTONE_TEST_AXE does not name its axe.min.js"))
 	}
 	options := engine.Options{Embedder: &testenv.Embedder{}, Judge: llmtest.MoveJudge{}}
+	move := llmtest.Move
 	if screenshots != "" {
 		options = engine.Options{}
+		move = "I moved to Tbilisi"
 	}
 	v := newVisit(t, browser.Chromium(t), onPebble(t), options)
-	id := v.furnish()
+	id := v.furnish(move)
 	v.Open(v.url)
 	v.Eval("{" + string(axe) + "}")
 	v.Sees("#sign-in", "--store")
