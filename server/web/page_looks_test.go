@@ -62,6 +62,7 @@ func TestEveryViewIsAccessible(t *testing.T) {
 		v.inspect(name)
 	}
 	v.Sees("#view", "Berlin")
+	look("memories", "open="+id, "#detail .timeline")
 	look("search", "query=where do I live?&open="+id, "#detail .timeline")
 	v.Activate("#detail button", "Erase")
 	v.Sees("dialog", "cannot be undone")

@@ -1,8 +1,8 @@
-// The picture of the graph. Zooming spreads the entities and leaves their size alone, so more
+// The picture of the graph. Zooming spreads the entities and leaves the type its size, so more
 // names find room as one zooms in.
 import { html, useLayoutEffect, useMemo, useRef, useState } from "../lib.js";
 import { go } from "../state.js";
-import { fit, fontSize, labelOf, layOut, newSpace, radius } from "./placing.js";
+import { fit, fontSize, labelOf, layOut, newSpace, radiusAt } from "./placing.js";
 
 const colours = 6;
 const height = 460;
@@ -26,6 +26,7 @@ export function Picture({ nodes: allNodes, relations, centre }) {
   const { nodes, links } = useMemo(() => layOut(allNodes, relations, centre), [allNodes]);
   const [moved, setMoved] = useState(null);
   const view = moved ?? fit(nodes, frame);
+  const radius = radiusAt(view.scale);
   const press = useRef({});
 
   const zoom = factor => setMoved({ ...view, scale: Math.min(Math.max(view.scale * factor, 0.02), 6) });
@@ -50,10 +51,10 @@ export function Picture({ nodes: allNodes, relations, centre }) {
   return html`<figure id="picture" ref=${element}>
     <svg height=${height} role="img" aria-label="The entities and relations that are listed below"
       onWheel=${onWheel} onPointerDown=${onPointerDown} onPointerMove=${onPointerMove}>
-      <marker id="arrow" viewBox="0 0 10 10" refX=${10 + radius * 1.3} refY="5" markerWidth="8" markerHeight="8" markerUnits="userSpaceOnUse" orient="auto">
+      <marker id="arrow" viewBox="0 0 10 10" refX="19" refY="5" markerWidth=${1.15 * radius} markerHeight=${1.15 * radius} markerUnits="userSpaceOnUse" orient="auto">
         <path d="M0 0L10 5L0 10z" />
       </marker>
-      <${Drawing} nodes=${nodes} links=${links} types=${types} project=${project} onOpen=${open} />
+      <${Drawing} nodes=${nodes} links=${links} types=${types} project=${project} radius=${radius} onOpen=${open} />
     </svg>
     <figcaption class="actions">
       <button type="button" onClick=${() => zoom(zoomStep)}>Zoom in</button>
@@ -65,9 +66,9 @@ export function Picture({ nodes: allNodes, relations, centre }) {
   </figure>`;
 }
 
-function Drawing({ nodes, links, types, project, onOpen }) {
+function Drawing({ nodes, links, types, project, radius, onOpen }) {
   // The nodes come the most linked first, so those are named first, and relations last.
-  const space = newSpace();
+  const space = newSpace(nodes.map(project), radius);
   const below = radius + fontSize;
   const named = nodes.filter(node => space.take(labelOf(node.name), project(node).x, project(node).y + below));
   const line = link => {

@@ -1,11 +1,13 @@
 // Where the picture of the graph puts its entities and their names.
 
-export const radius = 7;
 export const fontSize = 12;
 const mostDrawn = 400;
 const labelLength = 24;
 
 export const labelOf = name => (name.length > labelLength ? `${name.slice(0, labelLength - 1)}…` : name);
+
+// radiusAt shrinks the dots of a crowded picture, so that they stay apart.
+export const radiusAt = scale => Math.min(Math.max(18 * scale, 1.5), 7);
 
 // layOut gives the most linked nodes a place, by a simulation of springs that is run to its end.
 export function layOut(allNodes, relations, centre) {
@@ -35,14 +37,14 @@ export function fit(nodes, frame) {
   return { x: (left + right) / 2, y: (top + bottom) / 2, scale };
 }
 
-// A space hands out the room for labels, so that none is drawn over another.
-export function newSpace() {
-  const taken = [];
-  const overlap = (a, b) => Math.abs(a.x - b.x) < (a.width + b.width) / 2 && Math.abs(a.y - b.y) < fontSize + 3;
+// A space hands out the room for labels, so that none is drawn over another or under a dot.
+export function newSpace(dots, radius) {
+  const taken = dots.map(dot => ({ ...dot, width: 2 * radius, height: 2 * radius }));
+  const overlap = (a, b) => Math.abs(a.x - b.x) < (a.width + b.width) / 2 && Math.abs(a.y - b.y) < (a.height + b.height) / 2;
   return {
     // take reports whether a label fits at a point, and if so keeps the room for it.
     take(text, x, y) {
-      const box = { x, y, width: text.length * fontSize * 0.62 + 6 };
+      const box = { x, y: y - fontSize / 3, width: text.length * fontSize * 0.62 + 6, height: fontSize + 2 };
       return !taken.some(other => overlap(box, other)) && taken.push(box) > 0;
     },
   };
