@@ -11,10 +11,10 @@ from pathlib import Path
 import data
 from frames import read_lists
 from model import COMPATIBLE, EXCLUSIVE, PARTLY, SAME, Embedder
-from streams import Example, Line, across, read_streams, within
+from streams import Example, Line, Stream, across, read_file, within
 
 # The share of each kind among the pairs that are read.
-MIX = {"ends": 0.16, "repeats": 0.05, "thread": 0.14, "strangers": 0.28, "joined": 0.05, "notes": 0.07, "described": 0.05, "blocks": 0.2}
+MIX = {"ends": 0.22, "repeats": 0.06, "thread": 0.2, "strangers": 0.27, "joined": 0.05, "notes": 0.04, "described": 0.02, "blocks": 0.14}
 NATURE_WEIGHTS = {"r": 1.7, "s": 1.0, "e": 1.2, "p": 3.0}
 BLOCK_RELATIONS = {"K": (COMPATIBLE,), "D": (SAME,), "S": (EXCLUSIVE,), "N": (COMPATIBLE, EXCLUSIVE, PARTLY)}
 
@@ -133,26 +133,30 @@ class Examples:
         self.blocks = [Source(s.name, s.weight, 0.15, partial(from_block, s)) for s in data.sources()]
         frames = [source for source in self.blocks if str(source.key).startswith("@ ")]
         self.described = Source("described", 1.0, 1.0, partial(described, frames, roles_by_name()))
-        self.kinds: dict[str, list[Source]] = {}
+        self.kinds: dict[str, list[Source]] = {kind: [] for kind in MIX} | {"blocks": self.blocks, "described": [self.described]}
         self.facts: list[Source] = []
+        self.loaded: set[Path] = set()
 
     def load(self) -> None:
-        """Reads the streams as they now are, so that they can grow during a run."""
-        self.kinds = {kind: [] for kind in MIX} | {"blocks": self.blocks, "described": [self.described]}
-        self.facts = []
-        for stream in read_streams(self.folder):
-            self.kinds["strangers"] += map(fixed, across(stream, self.embedder))
-            for thread in stream.threads:
-                self.facts += [Source((line.text, ""), NATURE_WEIGHTS[line.nature], 0.8, partial(dated, line)) for line in thread]
-                others = [line for other in stream.threads if other is not thread for line in other[:1] if line.nature in "rs"]
-                changes = [line for line in thread if others and line.announces_change()]
-                self.kinds["notes"] += [Source(("note", "", line.text), 1.0, 0.5, partial(note, line, others)) for line in changes]
-                for example in within(thread):
-                    kind = {COMPATIBLE: "thread", SAME: "repeats"}.get(example.relations[0], "ends")
-                    self.kinds[kind].append(fixed(example))
-                    if others and not example.doubtful:
-                        weight = 1.0 if kind == "ends" else 0.3
-                        self.kinds["joined"].append(Source(("joined", example.old, example.new), weight, 0.5, partial(joined, example, others)))
+        """Reads the files that are new, so that the streams can grow during a run."""
+        for path in sorted(set(self.folder.glob("*.txt")) - self.loaded):
+            self.loaded.add(path)
+            for stream in read_file(path):
+                self.add(stream)
+
+    def add(self, stream: Stream) -> None:
+        self.kinds["strangers"] += map(fixed, across(stream, self.embedder))
+        for thread in stream.threads:
+            self.facts += [Source((line.text, ""), NATURE_WEIGHTS[line.nature], 0.8, partial(dated, line)) for line in thread]
+            others = [line for other in stream.threads if other is not thread for line in other[:1] if line.nature in "rs"]
+            changes = [line for line in thread if others and line.announces_change()]
+            self.kinds["notes"] += [Source(("note", "", line.text), 1.0, 0.5, partial(note, line, others)) for line in changes]
+            for example in within(thread):
+                kind = {COMPATIBLE: "thread", SAME: "repeats"}.get(example.relations[0], "ends")
+                self.kinds[kind].append(fixed(example))
+                if others and not example.doubtful:
+                    weight = 1.0 if kind == "ends" else 0.3
+                    self.kinds["joined"].append(Source(("joined", example.old, example.new), weight, 0.5, partial(joined, example, others)))
 
     def pick(self, sources: list[Source], count: int, floor: float, rng: random.Random) -> list[tuple[Hashable, Example]]:
         weights = [s.weight * (floor + min(self.losses.get(s.key, s.expected), 1.0)) for s in sources]
@@ -161,7 +165,7 @@ class Examples:
 
     def pairs(self, count: int, rng: random.Random) -> list[tuple[Hashable, Example]]:
         # Strangers are so many that one which is already read rightly is hardly worth another look.
-        floors = {"strangers": 0.002, "blocks": 0.08, "thread": 0.06, "ends": 0.35}
+        floors = {"strangers": 0.002, "blocks": 0.08, "thread": 0.06, "ends": 0.15}
         return [row for kind, share in MIX.items() for row in self.pick(self.kinds[kind], round(count * share), floors.get(kind, 0.15), rng)]
 
     def singles(self, count: int, rng: random.Random) -> list[tuple[Hashable, Example]]:

@@ -1,4 +1,4 @@
-"""The judge's network: a frozen cross-encoder, LoRA on every linear layer, token marks and three heads."""
+"""The judge's network: a frozen cross-encoder, LoRA on every linear layer, token marks and its heads."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -17,6 +17,7 @@ REVISION = "1427fd652930e4ba29e8149678df786c240d8825"
 EMBEDDER = "ibm-granite/granite-embedding-107m-multilingual"
 HEADS, WIDTH, PAD, SEP = 12, 384, 1, 2
 LAYERS = 11  # the twelfth gives all tokens much the same state, which hides the claims
+EARLY_LAYERS = 5  # after these, the engine stops reading a pair that is plainly compatible
 RANK = 24  # under 4 MB in float16
 LINEARS = {
     "query": "attention.self.query",
@@ -60,7 +61,7 @@ class Adapted(torch.autograd.Function):
         low = x @ a.T
         ctx.layer = layer
         ctx.save_for_backward(x, low, a, b)
-        return layer.forwards.applied_to(x).add_(layer.bias).addmm_(low, b.T)
+        return layer.forwards.applied_to(x).addmm_(low, b.T)
 
     @staticmethod
     def backward(ctx: Any, *grads: Tensor) -> tuple[Tensor, None, Tensor, Tensor]:
@@ -75,8 +76,8 @@ class Adapted(torch.autograd.Function):
 class Lora(nn.Module):
     def __init__(self, base: Weights, name: str) -> None:
         super().__init__()
-        weight, self.bias = base[name + ".weight"], base[name + ".bias"]
-        self.forwards, self.backwards = Matrix(weight.T), Matrix(weight)
+        weight = base[name + ".weight"]
+        self.forwards, self.backwards = Matrix(weight.T, base[name + ".bias"]), Matrix(weight)
         rows, columns = weight.shape
         self.a = nn.Parameter(torch.randn(RANK, columns) / columns**0.5)
         self.b = nn.Parameter(torch.zeros(rows, RANK))
@@ -119,13 +120,19 @@ class Encoder(nn.Module):
         self.marks = nn.Parameter(torch.zeros(4, WIDTH))
         self.layer = nn.ModuleList(Layer(base, f"encoder.layer.{i}.") for i in range(layers))
 
-    def states(self, ids: Tensor, marked: Tensor) -> Tensor:
+    def layer_states(self, ids: Tensor, marked: Tensor) -> list[Tensor]:
+        """The tokens' states after each layer."""
         x = self.words[ids] + self.positions[: ids.shape[1]] + self.marks[marked]
         x = self.norm(x.view(-1, WIDTH))
         padding = (ids == PAD)[:, None, None, :] * -1e4
+        states = []
         for layer in self.layer:
             x = layer(x, padding)
-        return x.view(*ids.shape, WIDTH)
+            states.append(x.view(*ids.shape, WIDTH))
+        return states
+
+    def states(self, ids: Tensor, marked: Tensor) -> Tensor:
+        return self.layer_states(ids, marked)[-1]
 
 
 class Embedder:
@@ -151,23 +158,28 @@ class Logits(NamedTuple):
     related: Tensor
     stale: Tensor  # for each token
     natures: Tensor  # of the first text and of the second
+    early: Tensor  # the pair head's rows, read after EARLY_LAYERS
 
 
 class Judge(Encoder):
     def __init__(self) -> None:
         super().__init__(BASE, REVISION, LAYERS)
         self.head = nn.Linear(WIDTH, 5)
+        self.early = nn.Linear(WIDTH, 5)
         self.stale = nn.Linear(WIDTH, 1)
         self.nature = nn.Linear(WIDTH, len(NATURES))
 
     def forward(self, rows: list[list[int]]) -> Logits:
         """Reads pairs, or single texts for their nature, given as token ids."""
         ids, marked = padded(rows, PAD), padded([marks(row) for row in rows], 0)
-        x, real = self.states(ids, marked), ids != PAD
+        states, real = self.layer_states(ids, marked), ids != PAD
+        x = states[-1]
         parts = torch.stack([real, real & (marked < 2), marked >= 2], 1).float()
-        means = parts @ x / parts.sum(2, keepdim=True).clamp(min=1)
+        parts = parts / parts.sum(2, keepdim=True).clamp(min=1)
+        means = parts @ x
         pair = self.head(means[:, 0])
-        return Logits(pair[:, :4], pair[:, 4], self.stale(x)[..., 0], self.nature(means[:, 1:]))
+        early = self.early((parts[:, :1] @ states[EARLY_LAYERS - 1])[:, 0])
+        return Logits(pair[:, :4], pair[:, 4], self.stale(x)[..., 0], self.nature(means[:, 1:]), early)
 
     def freeze(self, count: int) -> None:
         """Stops training the marks and the first layers, which spares their backward pass."""

@@ -1,4 +1,4 @@
-// A matrix product in 16-bit integers, which AVX2 does faster than one in floats.
+// A matrix product in 16-bit integers, which x86 processors do faster than one in floats.
 // Rows and columns are scaled to the length LENGTH, so no dot product can overflow 32 bits.
 #include <immintrin.h>
 #include <math.h>
@@ -6,7 +6,26 @@
 #include <stdlib.h>
 
 #define LENGTH 32000.0f
+
+// A tile of ROWS rows by VECTORS vectors of sums stays in registers.
 #define ROWS 6
+#ifdef __AVX512VNNI__
+#define LANES 16
+#define VECTORS 4
+#define ADD_PRODUCTS(sum, pair, weights) __asm__("vpdpwssd %2, %1, %0" : "+v"(sum) : "v"(pair), "v"(weights))
+#else
+#define LANES 8
+#define VECTORS 2
+#define ADD_PRODUCTS(sum, pair, weights)                            \
+    sum += (ints)_mm256_madd_epi16((__m256i)pair, (__m256i)weights); \
+    __asm__("" : "+x"(sum))
+#endif
+
+typedef int32_t ints __attribute__((vector_size(4 * LANES), aligned(4)));
+typedef float floats __attribute__((vector_size(4 * LANES), aligned(4)));
+
+// panel_width is how many columns fast.py packs together.
+int panel_width(void) { return LANES * VECTORS; }
 
 // quantize writes a row as integers, and returns the factor that turns them back.
 static float quantize(int16_t *out, const float *row, int k) {
@@ -21,35 +40,37 @@ static float quantize(int16_t *out, const float *row, int k) {
     return 1 / scale;
 }
 
-// product sets out (m by n) to x (m by k) times a matrix that fast.py has packed.
-void product(float *out, const float *x, const int16_t *packed, const float *factors, int m, int k, int n) {
+// product sets out (m by n) to x (m by k) times a matrix that fast.py has packed, plus a bias.
+void product(float *out, const float *x, const int16_t *packed, const float *factors, const float *bias, int m, int k, int n) {
     int16_t codes[ROWS * 16 * k];
     float steps[ROWS * 16];
     for (int first = 0; first < m; first += ROWS * 16) {
         int rows = m - first < ROWS * 16 ? m - first : ROWS * 16;
         for (int i = 0; i < rows; i++) steps[i] = quantize(codes + i * k, x + (long)(first + i) * k, k);
-        for (int column = 0; column < n; column += 16) {
+        for (int column = 0; column < n; column += LANES * VECTORS) {
             for (int row = 0; row < rows; row += ROWS) {
-                const __m256i *w = (const __m256i *)(packed + column * k);
+                const ints *weights = (const ints *)(packed + column * k);
                 const int32_t *pairs = (const int32_t *)(codes + row * k);
-                __m256i sums[ROWS][2] = {0};
-                for (int p = 0; p < k / 2; p++) {
-                    __m256i left = _mm256_loadu_si256(w + 2 * p), right = _mm256_loadu_si256(w + 2 * p + 1);
+                ints sums[ROWS][VECTORS] = {0};
+                for (int p = 0; p < k / 2; p++, weights += VECTORS) {
 #pragma GCC unroll 6
                     for (int i = 0; i < ROWS; i++) {
-                        __m256i pair = _mm256_set1_epi32(pairs[i * (k / 2) + p]);
-                        sums[i][0] = _mm256_add_epi32(sums[i][0], _mm256_madd_epi16(pair, left));
-                        sums[i][1] = _mm256_add_epi32(sums[i][1], _mm256_madd_epi16(pair, right));
-                        // This keeps the sums in registers and in order.
-                        __asm__("" : "+x"(sums[i][0]), "+x"(sums[i][1]));
+                        ints pair = (ints){0} + pairs[i * (k / 2) + p];
+#pragma GCC unroll 4
+                        for (int v = 0; v < VECTORS; v++) {
+                            ADD_PRODUCTS(sums[i][v], pair, weights[v]);
+                        }
                     }
                 }
 #pragma GCC unroll 6
                 for (int i = 0; i < ROWS; i++) {
                     if (row + i >= rows) break;
-                    float *to = out + (long)(first + row + i) * n + column;
-                    _mm256_storeu_ps(to, _mm256_cvtepi32_ps(sums[i][0]) * steps[row + i] * _mm256_loadu_ps(factors + column));
-                    _mm256_storeu_ps(to + 8, _mm256_cvtepi32_ps(sums[i][1]) * steps[row + i] * _mm256_loadu_ps(factors + column + 8));
+                    floats *to = (floats *)(out + (long)(first + row + i) * n + column);
+#pragma GCC unroll 4
+                    for (int v = 0; v < VECTORS; v++) {
+                        floats scale = ((const floats *)(factors + column))[v] * steps[row + i];
+                        to[v] = __builtin_convertvector(sums[i][v], floats) * scale + ((const floats *)(bias + column))[v];
+                    }
                 }
             }
         }

@@ -9,7 +9,7 @@ from model import COMPATIBLE, EXCLUSIVE, PARTLY, SAME, Embedder
 
 LINE = re.compile(r"(\d+) ([rsep])((?: (?:=|>>?|\?)\d+(?:\[.*?\])?)*) \| (.+)")
 LABEL = re.compile(r"(=|>>?|\?)(\d+)(?:\[(.*?)\](?= [=>?]\d|$))?")
-NEIGHBOURS = 14
+NEIGHBOURS = 10
 
 Span = tuple[int, int]
 
@@ -47,23 +47,27 @@ class Stream:
 
 def read_streams(folder: Path) -> Iterator[Stream]:
     for path in sorted(folder.glob("*.txt")):
-        parts = re.split(r"(?m)^= *(\S*).*\n", path.read_text(encoding="utf-8"))
-        for name, chunk in zip(parts[1::2], parts[2::2]):
-            stream = Stream(name)
-            for row in chunk.splitlines():
-                if not row.strip() or row.startswith("#"):
-                    continue
-                found = LINE.fullmatch(row.strip())
-                if not found:
-                    print(f"{path.name}: skipped {row!r}, which is not 'NUMBER NATURE LABELS | text'")
-                    continue
-                if found[1] == "1":
-                    stream.threads.append([])
-                thread = stream.threads[-1]
-                labels = [(sign, int(n) - 1, span) for sign, n, span in LABEL.findall(found[3])]
-                if int(found[1]) == len(thread) + 1 and all(n < len(thread) for _, n, _ in labels):
-                    thread.append(Line(found[4], found[2], labels))
-            yield stream
+        yield from read_file(path)
+
+
+def read_file(path: Path) -> Iterator[Stream]:
+    parts = re.split(r"(?m)^= *(\S*).*\n", path.read_text(encoding="utf-8"))
+    for name, chunk in zip(parts[1::2], parts[2::2]):
+        stream = Stream(name)
+        for row in chunk.splitlines():
+            if not row.strip() or row.startswith("#"):
+                continue
+            found = LINE.fullmatch(row.strip())
+            if not found:
+                print(f"{path.name}: skipped {row!r}, which is not 'NUMBER NATURE LABELS | text'")
+                continue
+            if found[1] == "1":
+                stream.threads.append([])
+            thread = stream.threads[-1]
+            labels = [(sign, int(n) - 1, span) for sign, n, span in LABEL.findall(found[3])]
+            if int(found[1]) == len(thread) + 1 and all(n < len(thread) for _, n, _ in labels):
+                thread.append(Line(found[4], found[2], labels))
+        yield stream
 
 
 def without(text: str, span: str) -> str:

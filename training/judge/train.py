@@ -19,10 +19,10 @@ from examples import Examples
 from streams import Example
 
 STEP_TOKENS = 1500  # read in one step
-ROUND_PAIRS, ROUND_SINGLES = 2000, 300  # drawn and sorted by length together
+ROUND_PAIRS, ROUND_SINGLES = 4000, 300  # drawn and sorted by length together
 EASY = 0.06  # an example with a lower loss mostly gets no backward pass
 UNKNOWABLE = 0.15  # the share of implied updates that the model is not expected to see
-AVERAGE_STEPS = 150  # the exported weights are a moving average over about this many steps
+AVERAGE_STEPS = 300  # the exported weights are a moving average over about this many steps
 
 
 class Row(NamedTuple):
@@ -86,7 +86,14 @@ def losses(logits: model.Logits, rows: list[Row]) -> tuple[Tensor, Tensor]:
     natures = F.cross_entropy(logits.natures.transpose(1, 2), wanted, reduction="none").sum(1)
     single = torch.tensor([not e.new for e in examples])
     main = torch.where(single, 0.4 * natures, relation_losses(logits.relation, examples) + 1.5 * spans)
-    return main, 0.25 * related + 0.08 * natures
+    return main, 0.25 * related + 0.08 * natures + 0.25 * early_losses(logits) * ~single
+
+
+def early_losses(logits: model.Logits) -> Tensor:
+    """The early head learns to foretell the last one."""
+    relation = F.kl_div(logits.early[:, :4].log_softmax(1), logits.relation.detach().softmax(1), reduction="none").sum(1)
+    related = F.binary_cross_entropy_with_logits(logits.early[:, 4], logits.related.detach().sigmoid(), reduction="none")
+    return relation + 0.3 * related
 
 
 def arguments() -> argparse.Namespace:
@@ -114,7 +121,7 @@ def main() -> None:
     average, step = {name: tensor.clone() for name, tensor in net.state_dict().items()}, 0
     checkpoint = Path(args.out + ".pt")
     if checkpoint.exists():
-        weights, moments, average, step, examples.losses, examples.embedder.known = torch.load(checkpoint)
+        weights, moments, average, step, examples.losses = torch.load(checkpoint)
         net.load_state_dict(weights)
         optimizer.load_state_dict(moments)
     net.freeze(args.freeze)
@@ -141,7 +148,7 @@ def main() -> None:
             seen += main_loss.tolist()
         hard = sum(loss > EASY for loss in seen) / len(seen)
         print(f"step {step} loss {sum(seen) / len(seen):.3f} hard {hard:.2f} lines {len(examples.facts)} cpu {time.process_time():.0f}s", flush=True)
-        torch.save((net.state_dict(), optimizer.state_dict(), average, step, examples.losses, examples.embedder.known), args.out + ".tmp")
+        torch.save((net.state_dict(), optimizer.state_dict(), average, step, examples.losses), args.out + ".tmp")
         os.replace(args.out + ".tmp", checkpoint)
         model.export(average, args.out)
 
