@@ -12,6 +12,8 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 	"github.com/natefinch/atomic"
+
+	"github.com/memstone/memstone/internal/nn/flat"
 )
 
 // Compiling a multilingual tokenizer and quantising weights take ten times as
@@ -67,12 +69,17 @@ func checksum(path string, block []byte) uint64 {
 }
 
 func readBlock(path string) ([]byte, bool) {
-	info, err := os.Stat(path)
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, false
+	}
+	defer file.Close()
+	info, err := file.Stat()
 	if err != nil || info.Size() < 8 || info.Size() > maxCache {
 		return nil, false
 	}
-	data, err := os.ReadFile(path)
-	if err != nil || len(data) < 8 {
+	data := flat.Make(int(info.Size()))
+	if _, err := io.ReadFull(file, data); err != nil {
 		return nil, false
 	}
 	if time.Since(info.ModTime()) > time.Hour {

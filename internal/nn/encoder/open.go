@@ -169,9 +169,10 @@ func (e *Encoder) loadWeights(ctx context.Context, files hub.Snapshot, r transfo
 	if r.Weights, err = safetensors.Open(checked, info.Size()); err != nil {
 		return "", err
 	}
+	sharing := transformer.Options{Threads: r.Threads, Unshared: os.Getenv("MEMSTONE_SHARED_BATCHES") == "off"}
 	compile := func() ([]byte, error) { return transformer.Compile(ctx, r) }
 	use := func(block []byte) (err error) {
-		e.model, err = transformer.Load(r.Config, r.Weights, block, r.Quantized, r.Threads)
+		e.model, err = transformer.Load(r.Config, r.Weights, block, r.Quantized, sharing)
 		return err
 	}
 	key := digest(transformer.Format, xxhash.Sum64(flat.Bytes(checked.sums)), r.Config, r.Quantized, r.Samples, hashDeltas(r.Deltas))

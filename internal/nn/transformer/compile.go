@@ -56,14 +56,14 @@ func Compile(ctx context.Context, recipe Recipe) ([]byte, error) {
 	}
 	// A few inputs of each product run huge, on marker tokens above all, and
 	// nothing in the weights says which. So watch the float32 model at work.
-	watched, err := Load(recipe.Config, recipe.Weights, block, false, 1)
+	watched, err := Load(recipe.Config, recipe.Weights, block, false, Options{Threads: 1})
 	if err != nil {
 		return nil, err
 	}
 	for i := range watched.layers {
 		l := &watched.layers[i]
 		for _, product := range []*linear{&l.project, &l.merge, &l.expand, &l.contract} {
-			product.energy = make([]float32, product.float.K)
+			product.energy = make([]float32, product.inputs)
 		}
 	}
 	if _, err := watched.Run(ctx, Mean, recipe.Samples); err != nil {
@@ -100,15 +100,19 @@ func compile(ctx context.Context, recipe Recipe, watched *Model) ([]byte, error)
 		return nil, err
 	}
 	unused := maps.Clone(recipe.Deltas)
-	var blocks [][]byte
+	size := 0
 	for _, c := range parts {
-		blocks = append(blocks, c.block)
+		size += len(c.block)
 		maps.DeleteFunc(unused, func(name string, _ Delta) bool { return slices.Contains(c.merged, name) })
 	}
 	if len(unused) > 0 {
 		return nil, fmt.Errorf("the model has no linear layer %s", slices.Sorted(maps.Keys(unused))[0])
 	}
-	return slices.Concat(blocks...), nil
+	block := flat.Make(size)[:0]
+	for _, c := range parts {
+		block = append(block, c.block...)
+	}
+	return block, nil
 }
 
 // compiler writes one part of a block, in the order that Load reads it. After

@@ -3,11 +3,10 @@ package transformer
 import (
 	"context"
 	"runtime"
+	"slices"
+	"sync"
 	"sync/atomic"
-	"time"
 )
-
-const maxSpin = 300 * time.Microsecond
 
 // scratch is one thread's working memory.
 type scratch struct {
@@ -17,7 +16,7 @@ type scratch struct {
 	update, inner, steps, turned []float32
 	codes                        []uint8
 	// One head's attention.
-	keys, values, mask, scores, mixed, zeros []float32
+	attention []float32
 }
 
 // grow returns the buffer at length n. Its contents are stale.
@@ -28,106 +27,134 @@ func grow[T any](buffer *[]T, n int) []T {
 	return (*buffer)[:n]
 }
 
-// crew rations threads among all of a model's callers: to compute, a goroutine
-// must hold one of its scratches. They are handed out in order of asking and
-// returned after each pack, so a query waits for one pack of a large batch, not
-// for all of it.
-type crew struct {
-	idle    chan *scratch
-	waiting atomic.Int32
+// A job is some of one caller's inputs, no more than fit a pack.
+type job struct {
+	ctx    context.Context
+	output Output
+	inputs []Input
+	tokens int
+
+	// These may be read once done is closed.
+	results [][]float32
+	err     error
+	done    chan struct{}
 }
 
-func newCrew(threads int) *crew {
-	c := &crew{idle: make(chan *scratch, max(1, threads))}
-	for range cap(c.idle) {
-		c.idle <- new(scratch)
+// crew rations threads among all of a model's callers: to compute, a goroutine must
+// hold one of its scratches. Jobs wait in one queue, and a thread that comes free takes
+// as many as fit a pack. A short text costs little more than reading the weights, so
+// jobs that share a pack share most of their cost. Nothing waits for company: a job that
+// finds the model idle starts at once.
+type crew struct {
+	threads int
+	// unshared gives each job a pack of its own.
+	unshared bool
+	// run does some jobs as one pack, and sets their results.
+	run func(t *team, jobs []*job)
+
+	mu    sync.Mutex
+	idle  []*scratch
+	queue []*job
+	// starting says that a thread is on its way to the queue.
+	starting bool
+	// wanted says that jobs are waiting for a thread, which helpers then give up.
+	wanted atomic.Bool
+}
+
+func newCrew(opts Options, run func(*team, []*job)) *crew {
+	c := &crew{threads: max(1, opts.Threads), unshared: opts.Unshared, run: run}
+	for range c.threads {
+		c.idle = append(c.idle, new(scratch))
 	}
 	return c
 }
 
-// A team is the goroutine that runs a pack, and helpers on threads that would
-// otherwise be idle. Steps last about as long as it takes to wake a sleeping
-// thread, so its members spin between them, though never for long: on a crowded
-// machine the one they wait for may not be running. A helper also leaves as soon
-// as its thread is wanted.
-type team struct {
-	crew    *crew
-	own     *scratch
-	helpers atomic.Int32
-	step    atomic.Pointer[step]
-	over    atomic.Bool
-}
-
-// step is work in parts that anyone may claim.
-type step struct {
-	parts         int32
-	work          func(s *scratch, part int)
-	claimed, done atomic.Int32
-	finished      chan struct{}
-}
-
-func (c *crew) lead(ctx context.Context) (*team, error) {
-	c.waiting.Add(1)
-	defer c.waiting.Add(-1)
+// do returns a job's results. If its context ends first, it returns at once, and the
+// other jobs of its pack go on.
+func (c *crew) do(j *job) ([][]float32, error) {
+	if err := j.ctx.Err(); err != nil {
+		return nil, err
+	}
+	j.done = make(chan struct{})
+	c.change(func() { c.queue = append(c.queue, j) })
 	select {
-	case s := <-c.idle:
-		return &team{crew: c, own: s}, nil
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
-}
-
-// recruit takes idle threads until the team has the size wanted, and returns its size.
-func (t *team) recruit(wanted int) int {
-	for int(t.helpers.Load())+1 < wanted && t.crew.waiting.Load() == 0 {
-		select {
-		case s := <-t.crew.idle:
-			t.helpers.Add(1)
-			go t.help(s)
-		default:
-			wanted = 0
+	case <-j.done:
+		if j.err != nil {
+			return nil, j.err
 		}
+		return j.results, nil
+	case <-j.ctx.Done():
+		c.change(func() { c.queue = slices.DeleteFunc(c.queue, func(queued *job) bool { return queued == j }) })
+		return nil, j.ctx.Err()
 	}
-	return int(t.helpers.Load()) + 1
 }
 
-func (t *team) help(s *scratch) {
-	for worked := time.Now(); !t.over.Load() && t.crew.waiting.Load() == 0 && time.Since(worked) < maxSpin; runtime.Gosched() {
-		if step := t.step.Load(); step != nil && step.join(s) {
-			worked = time.Now()
-		}
+// change edits the crew under its lock, and then sends a thread to the queue if one is needed.
+func (c *crew) change(edit func()) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	edit()
+	waiting := len(c.queue) > 0 && !c.starting
+	if waiting && len(c.idle) > 0 {
+		c.starting = true
+		waiting = false
+		go c.lead(c.takeIdle())
 	}
-	t.helpers.Add(-1)
-	t.crew.idle <- s
+	c.wanted.Store(waiting)
 }
 
-// run returns when every part is done.
-func (t *team) run(parts int, work func(s *scratch, part int)) {
-	current := &step{parts: int32(parts), work: work, finished: make(chan struct{})}
-	t.step.Store(current)
-	current.join(t.own)
-	for start := time.Now(); current.done.Load() < current.parts && time.Since(start) < maxSpin; {
-		runtime.Gosched()
-	}
-	<-current.finished
+func (c *crew) takeIdle() *scratch {
+	last := len(c.idle) - 1
+	s := c.idle[last]
+	c.idle = c.idle[:last]
+	return s
 }
 
-// join works until no part is left to claim, and reports whether it found any.
-func (p *step) join(s *scratch) (worked bool) {
-	for p.claimed.Load() < p.parts {
-		part := p.claimed.Add(1) - 1
-		if part >= p.parts {
+// lead runs one pack from the front of the queue.
+func (c *crew) lead(s *scratch) {
+	// Goroutines that are ready to run may be about to add jobs. Let them go first.
+	runtime.Gosched()
+	var jobs []*job
+	c.change(func() {
+		jobs = c.takeJobs()
+		c.starting = false
+	})
+	if len(jobs) > 0 {
+		t := &team{crew: c, own: s}
+		c.run(t, jobs)
+		t.disband()
+	}
+	c.giveBack(s)
+	for _, j := range jobs {
+		close(j.done)
+	}
+}
+
+// takeJobs removes from the queue as many of its first jobs as can share a pack.
+func (c *crew) takeJobs() []*job {
+	n, tokens := 0, 0
+	for _, j := range c.queue {
+		tokens += j.tokens
+		if n > 0 && (c.unshared || tokens > packTokens || j.output != c.queue[0].output) {
 			break
 		}
-		p.work(s, int(part))
-		if worked = true; p.done.Add(1) == p.parts {
-			close(p.finished)
-		}
+		n++
 	}
-	return worked
+	jobs := slices.Clone(c.queue[:n])
+	c.queue = slices.Delete(c.queue, 0, n)
+	return jobs
 }
 
-func (t *team) disband() {
-	t.over.Store(true)
-	t.crew.idle <- t.own
+// borrow returns an idle thread's scratch, or nil if there is none.
+func (c *crew) borrow() *scratch {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if len(c.idle) == 0 || len(c.queue) > 0 {
+		return nil
+	}
+	return c.takeIdle()
+}
+
+func (c *crew) giveBack(s *scratch) {
+	c.change(func() { c.idle = append(c.idle, s) })
 }

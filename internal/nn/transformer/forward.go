@@ -1,131 +1,123 @@
 package transformer
 
-import (
-	"context"
-	"fmt"
+import "github.com/memstone/memstone/internal/nn/transformer/kernel"
 
-	"github.com/memstone/memstone/internal/nn/transformer/kernel"
+const (
+	// blockRows is how many tokens go through a layer's products together: enough to
+	// pay for streaming the weights, and few enough to stay in a core's own cache.
+	blockRows = 72
+	// With fewer than threadRows tokens for each thread, reading the weights is most of
+	// the work, so a team shares out the columns of each product and not the rows.
+	threadRows = 12
+	// columnThreads is how many threads a pack asks for, however few its rows.
+	columnThreads = 4
 )
 
-// blockRows is how many tokens go through a layer's products together: enough to
-// pay for streaming the weights, and few enough to stay in a core's own cache.
-const blockRows = 48
-
-// pack is several texts on their way through the model, a row for each token.
-// Each array has a spare tile of rows at its end for the kernels to run over.
-type pack struct {
-	*Model
-	team   *team
-	starts []int // each text's first row, and then the number of rows
-
-	states, projected, attended []float32
-}
-
-func (p *pack) state(row int) []float32 { return p.states[row*p.size.width:][:p.size.width] }
-
-func (m *Model) newPack(team *team, inputs []Input) (*pack, error) {
-	p := &pack{Model: m, team: team, starts: make([]int, len(inputs)+1)}
-	for i, input := range inputs {
-		if n := len(input.IDs); n == 0 || n > m.config.MaxTokens() {
-			return nil, fmt.Errorf("an input has %d tokens; the model takes 1 to %d", n, m.config.MaxTokens())
+// forward runs the layers, and reports whether it finished: it stops once no caller is
+// waiting. With firstOnly, the last layer is worked out only for each text's first token,
+// and text i's is left in row i.
+func (p *pack) forward(firstOnly bool) bool {
+	rows, last := p.starts[len(p.inputs)], len(p.layers)-1
+	// project makes a layer's queries, keys and values.
+	project := func(w worker, layer, first, n int) {
+		columns := kernel.Span{To: 3 * p.size.heads}
+		if firstOnly && layer == last {
+			columns.From = p.size.heads // the few queries come later
 		}
-		p.starts[i+1] = p.starts[i] + len(input.IDs)
+		p.project(w, layer, first, n, columns)
 	}
-	s, rows := team.own, p.starts[len(inputs)]+kernel.TileRows
-	p.states, p.attended = grow(&s.states, rows*m.size.width), grow(&s.attended, rows*m.size.heads)
-	p.projected = grow(&s.projected, rows*3*m.size.heads)
-	team.recruit(rows/kernel.TileRows - 1) // now, so that they are awake in time
-	for i, input := range inputs {
-		if err := p.embed(p.starts[i], input); err != nil {
-			return nil, err
-		}
-	}
-	return p, nil
-}
-
-func (p *pack) embed(firstRow int, input Input) error {
-	c, width := &p.config, p.size.width
-	next := c.firstPosition()
-	for i, id := range input.IDs {
-		position := next
-		if c.Family != "bert" && int(id) == c.Padding { // RoBERTa does not count a literal <pad>
-			position = c.Padding
-		} else {
-			next++
-		}
-		x := p.state(firstRow + i)
-		clear(x[c.Width:])
-		if err := p.words.Read(x[:c.Width], int(id)*c.Width); err != nil {
-			return err
-		}
-		// A model with one segment reads both texts of a pair as the first.
-		for j, v := range p.segments[min(int(input.Types[i]), c.Segments-1)*width:][:width] {
-			x[j] += v
-		}
-		if input.Extra != nil {
-			for j, v := range input.Extra[i] {
-				x[j] += v
-			}
-		}
-		kernel.AddNorm(x, p.positions[position*width:], p.norm.gain, p.norm.bias, c.Width, c.Epsilon)
-	}
-	return nil
-}
-
-// forward runs the layers. With firstOnly, the last of them is worked out only
-// for each text's first token, and text i's is left in row i.
-func (p *pack) forward(ctx context.Context, firstOnly bool) error {
-	texts, heads := len(p.starts)-1, p.config.Heads
-	rows := p.starts[texts]
-	p.eachBlock(rows, func(s *scratch, first, n int) { p.project(s, 0, first, n) })
+	p.eachBlock(rows, func(w worker, first, n int) { project(w, 0, first, n) })
 	for i := range p.layers {
-		if err := ctx.Err(); err != nil {
-			return err
+		if !p.awaited() {
+			return false
 		}
-		last := i == len(p.layers)-1
-		p.team.run(texts*heads, func(s *scratch, part int) { p.attend(s, part/heads, part%heads, last && firstOnly) })
-		if last && firstOnly {
-			for text, start := range p.starts[:texts] {
-				copy(p.state(text), p.state(start))
-				copy(p.attended[text*p.size.heads:], p.attended[start*p.size.heads:][:p.size.heads])
-			}
-			rows = texts
+		if firstOnly && i == last {
+			p.finishFirstTokens()
+			break
 		}
-		p.eachBlock(rows, func(s *scratch, first, n int) {
-			p.feed(s, &p.layers[i], first, n)
-			if !last {
-				p.project(s, i+1, first, n)
+		p.eachHead(func(s *scratch, text, head int) {
+			p.attend(s, text, head, p.starts[text], len(p.inputs[text].IDs))
+		})
+		p.eachBlock(rows, func(w worker, first, n int) {
+			p.feed(w, i, first, n)
+			if i < last {
+				project(w, i+1, first, n)
 			}
 		})
 	}
-	return nil
+	return true
+}
+
+// finishFirstTokens is the last layer for each text's first token, which it moves to the
+// row of the text's number. Of the other tokens it needs only the keys and values.
+func (p *pack) finishFirstTokens() {
+	texts, last := len(p.inputs), len(p.layers)-1
+	for text, start := range p.starts[:texts] {
+		copy(p.state(text), p.state(start))
+	}
+	p.eachBlock(texts, func(w worker, first, n int) { p.project(w, last, first, n, kernel.Span{To: p.size.heads}) })
+	p.eachHead(func(s *scratch, text, head int) { p.attend(s, text, head, text, 1) })
+	p.eachBlock(texts, func(w worker, first, n int) { p.feed(w, last, first, n) })
+}
+
+// recruit takes as many idle threads as some rows can use, and returns the team's size.
+func (p *pack) recruit(rows int) int {
+	return p.team.recruit(max(columnThreads, rows/threadRows))
 }
 
 // eachBlock shares rows out evenly, in whole tiles.
-func (p *pack) eachBlock(rows int, work func(s *scratch, first, n int)) {
+func (p *pack) eachBlock(rows int, work func(w worker, first, n int)) {
+	threads := p.recruit(rows)
+	if rows < threads*threadRows {
+		work(worker{scratch: p.team.own, team: p.team}, 0, rows)
+		return
+	}
 	tiles := (rows + kernel.TileRows - 1) / kernel.TileRows
-	blocks := min(tiles, kernel.RoundUp((rows+blockRows-1)/blockRows, p.team.recruit(tiles)))
+	blocks := kernel.RoundUp((rows+blockRows-1)/blockRows, threads)
 	edge := func(block int) int { return min(rows, (block*tiles+blocks-1)/blocks*kernel.TileRows) }
-	p.team.run(blocks, func(s *scratch, block int) { work(s, edge(block), edge(block+1)-edge(block)) })
+	p.team.run(blocks, func(s *scratch, block int) {
+		work(worker{scratch: s}, edge(block), edge(block+1)-edge(block))
+	})
 }
 
-func (p *pack) project(s *scratch, layer, first, n int) {
-	p.layers[layer].project.apply(s, p.projected[first*3*p.size.heads:], p.states[first*p.size.width:], n)
+// eachHead shares out the heads of every text.
+func (p *pack) eachHead(work func(s *scratch, text, head int)) {
+	heads := p.config.Heads
+	p.team.run(len(p.inputs)*heads, func(s *scratch, part int) { work(s, part/heads, part%heads) })
+}
+
+func (p *pack) project(w worker, layer, first, n int, columns kernel.Span) {
+	out, in := p.projected[first*3*p.size.heads:], p.states[first*p.size.width:]
+	p.layers[layer].project.applyTo(w, out, in, n, columns)
+}
+
+// attend runs one head over one text, for the n queries from row first on.
+func (p *pack) attend(s *scratch, text, head, first, n int) {
+	stride, column := 3*p.size.heads, head*p.size.head
+	own := p.projected[p.starts[text]*stride+column:]
+	h := kernel.Head{
+		Queries: p.projected[first*stride+column:],
+		Keys:    own[p.size.heads:],
+		Values:  own[2*p.size.heads:],
+		Stride:  stride,
+		Width:   p.size.head,
+		Tokens:  len(p.inputs[text].IDs),
+	}
+	kernel.Attend(p.attended[first*p.size.heads+column:], p.size.heads, h, n, grow(&s.attention, h.Scratch()))
 }
 
 // feed is all of a layer that follows attention.
-func (p *pack) feed(s *scratch, l *layer, first, n int) {
-	size, padded := p.size, kernel.RoundUp(n, kernel.TileRows)
-	update, inner := grow(&s.update, padded*size.width), grow(&s.inner, padded*size.inner)
+func (p *pack) feed(w worker, layer, first, n int) {
+	l, size, padded := &p.layers[layer], p.size, kernel.RoundUp(n, kernel.TileRows)
+	update, inner := grow(&w.update, padded*size.width), grow(&w.inner, padded*size.inner)
 	addNorm := func(by norm) {
 		for i := range n {
 			kernel.AddNorm(p.state(first+i), update[i*size.width:], by.gain, by.bias, p.config.Width, p.config.Epsilon)
 		}
 	}
-	l.merge.apply(s, update, p.attended[first*size.heads:], n)
+	l.merge.apply(w, update, p.attended[first*size.heads:], n)
 	addNorm(l.norm1)
-	l.expand.apply(s, inner, p.states[first*size.width:], n)
-	kernel.GELU(inner[:n*size.inner])
-	l.contract.apply(s, update, inner, n)
+	l.expand.apply(w, inner, p.states[first*size.width:], n)
+	l.contract.apply(w, update, inner, n)
 	addNorm(l.norm2)
 }

@@ -16,7 +16,7 @@ import (
 )
 
 // Format names the layout and meaning of a compiled block.
-const Format = "transformer-2"
+const Format = "transformer-3"
 
 // Model is safe for concurrent use.
 type Model struct {
@@ -44,26 +44,25 @@ type layer struct {
 
 type norm struct{ gain, bias []float32 }
 
-// linear is a float matrix, or an int8 one with the factors for its input.
-type linear struct {
-	float   kernel.FloatMatrix
-	int8    kernel.Int8Matrix
-	factors []float32
-	// energy, if set, sums the squares of each input. It needs a single thread.
-	energy []float32
+// Options say how a model spends its threads.
+type Options struct {
+	// Threads is the most cores that work on the model at once.
+	Threads int
+	// Unshared keeps the inputs of calls that arrive together out of each other's packs.
+	Unshared bool
 }
 
-// Load opens a block that Compile made from the same configuration, weights and
-// precision. At most threads cores work on the model at once.
-func Load(c Config, weights *safetensors.File, block []byte, quantized bool, threads int) (*Model, error) {
+// Load opens a block that Compile made from the same configuration, weights and precision.
+func Load(c Config, weights *safetensors.File, block []byte, quantized bool, opts Options) (*Model, error) {
 	words, err := weights.Tensor(prefix(weights)+wordTable, c.Words, c.Width)
 	if err != nil {
 		return nil, err
 	}
 	r, size := reader{flat.NewReader(block)}, c.padded()
-	m := &Model{config: c, size: size, words: words, crew: newCrew(threads)}
+	m := &Model{config: c, size: size, words: words}
+	m.crew = newCrew(opts, m.runPack)
 	m.positions, m.segments, m.norm = r.floats(c.Positions*size.width), r.floats(c.Segments*size.width), r.norm(size.width)
-	for range c.Layers {
+	for i := range c.Layers {
 		m.layers = append(m.layers, layer{
 			project:  r.linear(size.width, 3*size.heads, quantized),
 			merge:    r.linear(size.heads, size.width, quantized),
@@ -72,6 +71,7 @@ func Load(c Config, weights *safetensors.File, block []byte, quantized bool, thr
 			contract: r.linear(size.inner, size.width, quantized),
 			norm2:    r.norm(size.width),
 		})
+		m.layers[i].contract.afterGELU = true
 	}
 	if c.Classifier() {
 		m.pooler, m.scorer = r.linear(size.width, size.width, false), r.floats(c.Width+1)
@@ -86,28 +86,12 @@ func (r reader) floats(n int) []float32 { return flat.Exactly[float32](r.Reader,
 func (r reader) norm(n int) norm { return norm{r.floats(n), r.floats(n)} }
 
 func (r reader) linear(k, n int, quantized bool) linear {
+	l := linear{inputs: k, outputs: n}
 	if !quantized {
-		return linear{float: kernel.FloatMatrix{K: k, N: n, Values: r.floats(k * n), Bias: r.floats(n)}}
+		l.float = kernel.FloatMatrix{K: k, N: n, Values: r.floats(k * n), Bias: r.floats(n)}
+		return l
 	}
-	codes := flat.Exactly[int8](r.Reader, k*n)
-	return linear{int8: kernel.Int8Matrix{K: k, N: n, Codes: codes, Columns: r.floats(kernel.ColumnValues * n)}, factors: r.floats(k)}
-}
-
-// apply sets each of the rows of out from the same row of in.
-func (l *linear) apply(s *scratch, out, in []float32, rows int) {
-	if l.energy != nil {
-		for i, v := range in[:rows*l.float.K] {
-			l.energy[i%l.float.K] += v * v
-		}
-	}
-	if l.factors == nil {
-		l.float.Multiply(out, in, l.float.K, rows)
-		return
-	}
-	k, padded := l.int8.K, kernel.RoundUp(rows, kernel.TileRows)
-	codes, steps, turned := grow(&s.codes, padded*k), grow(&s.steps, padded), grow(&s.turned, k)
-	for i := range rows {
-		steps[i] = kernel.Quantize(codes[i*k:], turned, in[i*k:][:k], l.factors)
-	}
-	l.int8.Multiply(out, codes, steps, rows)
+	l.int8 = kernel.Int8Matrix{K: k, N: n, Codes: flat.Exactly[int8](r.Reader, k*n), Columns: r.floats(kernel.ColumnValues * n)}
+	l.factors = r.floats(k)
+	return l
 }

@@ -3,11 +3,10 @@ package transformer
 import (
 	"context"
 	"errors"
-	"math"
+	"fmt"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
-
-	"github.com/memstone/memstone/internal/nn/transformer/kernel"
 )
 
 // packTokens is how many tokens are run together, unless one text has more.
@@ -32,89 +31,64 @@ const (
 	All                 // all of them, end to end
 )
 
-// Run returns an output for each input.
+// Run returns an output for each input. The inputs may share a pack with those of other
+// calls, whose errors and cancellations do not touch this one. If ctx ends, the inputs
+// may still be read for a moment after Run has returned.
 func (m *Model) Run(ctx context.Context, output Output, inputs []Input) ([][]float32, error) {
 	if output == Score && m.scorer == nil {
 		return nil, errors.New("the model has no scoring head")
 	}
-	results := make([][]float32, len(inputs))
-	if len(inputs) > 0 && packLength(inputs) == len(inputs) { // spare a query the hand-over to another thread
-		return results, m.runPack(ctx, output, inputs, results)
+	for _, input := range inputs {
+		if n := len(input.IDs); n == 0 || n > m.config.MaxTokens() {
+			return nil, fmt.Errorf("an input has %d tokens; the model takes 1 to %d", n, m.config.MaxTokens())
+		}
 	}
+	parts := split(inputs)
+	if len(parts) == 1 {
+		return m.crew.do(newJob(ctx, output, inputs))
+	}
+	// A call queues no more jobs than there are threads, so a query waits for one pack
+	// of a large batch and not for all of it.
+	results := make([][][]float32, len(parts))
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(cap(m.crew.idle))
-	for first, end := 0, 0; first < len(inputs); first = end {
-		end = first + packLength(inputs[first:])
-		pack, into := inputs[first:end], results[first:end]
-		group.Go(func() error { return m.runPack(ctx, output, pack, into) })
+	group.SetLimit(m.crew.threads)
+	for i, part := range parts {
+		group.Go(func() (err error) {
+			results[i], err = m.crew.do(newJob(ctx, output, part))
+			return err
+		})
 	}
-	return results, group.Wait()
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	return slices.Concat(results...), nil
 }
 
-// packLength returns how many of the first inputs are run together.
-func packLength(inputs []Input) int {
-	tokens := 0
-	for i, input := range inputs {
-		if tokens += len(input.IDs); i > 0 && tokens > packTokens {
-			return i
-		}
-	}
-	return len(inputs)
+func newJob(ctx context.Context, output Output, inputs []Input) *job {
+	return &job{ctx: ctx, output: output, inputs: inputs, tokens: countTokens(inputs)}
 }
 
-func (m *Model) runPack(ctx context.Context, output Output, inputs []Input, results [][]float32) error {
-	team, err := m.crew.lead(ctx)
-	if err != nil {
-		return err
+func countTokens(inputs []Input) (tokens int) {
+	for _, input := range inputs {
+		tokens += len(input.IDs)
 	}
-	defer team.disband()
-	p, err := m.newPack(team, inputs)
-	if err != nil {
-		return err
-	}
-	if err := p.forward(ctx, output == First || output == Score); err != nil {
-		return err
-	}
-	for i := range inputs {
-		switch output {
-		case Mean:
-			results[i] = p.mean(p.starts[i], p.starts[i+1])
-		case First:
-			results[i] = p.mean(i, i+1)
-		case All:
-			for row := p.starts[i]; row < p.starts[i+1]; row++ {
-				results[i] = append(results[i], p.state(row)[:m.config.Width]...)
-			}
-		case Score:
-			results[i] = []float32{p.score(i)}
-		}
-		if !finite(results[i]) {
-			return errors.New("the model's output is not finite, so its weights are damaged")
-		}
-	}
-	return nil
+	return tokens
 }
 
-func (p *pack) mean(from, to int) []float32 {
-	sum := make([]float32, p.config.Width)
-	for row := from; row < to; row++ {
-		for j, v := range p.state(row)[:len(sum)] {
-			sum[j] += v
+// split cuts inputs into parts that each fit a pack. It keeps them about even, since a
+// small remainder would read all the weights for a few tokens.
+func split(inputs []Input) (parts [][]Input) {
+	left := countTokens(inputs)
+	for len(inputs) > 0 {
+		packs := (left + packTokens - 1) / packTokens
+		n, tokens := 1, len(inputs[0].IDs)
+		for n < len(inputs) && tokens*packs < left && tokens+len(inputs[n].IDs) <= packTokens {
+			tokens += len(inputs[n].IDs)
+			n++
 		}
+		parts = append(parts, inputs[:n])
+		inputs = inputs[n:]
+		left -= tokens
 	}
-	for j := range sum {
-		sum[j] /= float32(to - from)
-	}
-	return sum
-}
-
-func (p *pack) score(row int) float32 {
-	s := p.team.own
-	pooled := grow(&s.update, kernel.TileRows*p.size.width)
-	p.pooler.apply(s, pooled, p.states[row*p.size.width:], 1)
-	score := float64(p.scorer[p.config.Width])
-	for j, w := range p.scorer[:p.config.Width] {
-		score += float64(w) * math.Tanh(float64(pooled[j]))
-	}
-	return float32(score)
+	return parts
 }

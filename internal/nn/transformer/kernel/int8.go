@@ -1,5 +1,7 @@
 package kernel
 
+import "math"
+
 // Quantising rounds a row to 255 even steps, so one huge value, which BERT's
 // activations often have, would flatten all the others. Both sides of a product
 // are therefore first turned by the same Hadamard matrix. That keeps every dot
@@ -24,8 +26,8 @@ type Int8Matrix struct {
 	// Codes is [N/strip][K/4][strip][4]: four rows of a column lie together, as
 	// the byte dot-product instructions want.
 	Codes []int8
-	// Columns is [N/strip][3][strip]: each column's step, its bias, and what a
-	// row of zero codes sums to against it.
+	// Columns is [N/strip][3][strip]: each column's step, its bias, and the bits
+	// of the int32 that cancels what a row of zero codes sums to against it.
 	Columns []float32
 }
 
@@ -55,8 +57,11 @@ func (m *Int8Matrix) SetColumn(j int, weights, factors []float32, bias float32) 
 	}
 	column := m.Columns[j/strip*strip*ColumnValues+j%strip:]
 	// The rotation is not normalised: the two together multiply by Block.
-	column[0], column[strip], column[2*strip] = step/Block, bias, float32(zero*sum)
+	column[0], column[strip], column[2*strip] = step/Block, bias, startFor(sum)
 }
+
+// startFor returns the third value of a column whose codes have the given sum.
+func startFor(sum int) float32 { return math.Float32frombits(uint32(-zero * sum)) }
 
 // groupSum returns the larger of the positive and the negative values' totals.
 func groupSum(a, b, c, d float32) float32 {
@@ -85,12 +90,15 @@ func Quantize(codes []uint8, scratch, row, factors []float32) float32 {
 	return step
 }
 
-// Multiply sets c to a·m + bias, where a and steps come from Quantize.
-func (m *Int8Matrix) Multiply(c []float32, a []uint8, steps []float32, rows int) {
+// Multiply sets some columns of c to those of a·m + bias, where a and steps come
+// from Quantize.
+func (m *Int8Matrix) Multiply(c []float32, a []uint8, steps []float32, rows int, columns Span) {
 	rows = RoundUp(rows, TileRows)
-	_, _ = a[rows*m.K-1], c[rows*m.N-1]
-	_, _ = m.Codes[RoundUp(m.K, Block)*RoundUp(m.N, Block)-1], m.Columns[ColumnValues*m.N-1]
-	for j := 0; j < m.N; j += best.int8Columns {
-		best.mulInt8(c[j:], m.N, a, m.K, steps[:rows], m.Codes[j*m.K:], m.Columns[j*ColumnValues:])
+	end := RoundUp(columns.To, SpanUnit)
+	_, _ = a[rows*m.K-1], c[(rows-1)*m.N+end-1]
+	_, _ = m.Codes[RoundUp(m.K, Block)*end-1], m.Columns[ColumnValues*end-1]
+	width, pace := best.int8Tile.columns, best.int8Tile.pace(rows)
+	for j := columns.From; j < end; j += width {
+		best.mulInt8(c[j:], m.N, a, m.K, steps[:rows], m.Codes[j*m.K:], m.Columns[j*ColumnValues:], width*m.K, pace)
 	}
 }

@@ -52,17 +52,20 @@ func agree(t *testing.T, tolerance float32, sizes []int, run func(rng *rand.Rand
 
 var odd = []int{1, 2, 3, 5, 7, 13}
 
+// heights take every size of tile, alone and after the others.
+var heights = []int{1, 7, 9, 13, 18, 21, 33}
+
 func TestMultiplyFloat(t *testing.T) {
-	agree(t, 1e-4, odd, func(rng *rand.Rand, rows int) []float32 {
-		m := FloatMatrix{K: 4 * (14 - rows), N: Panel * (1 + rows%3)}
+	agree(t, 1e-4, heights, func(rng *rand.Rand, rows int) []float32 {
+		m := FloatMatrix{K: 4 * (34 - rows), N: SpanUnit * (1 + rows%3)}
 		m.Values, m.Bias = noise(rng, m.K*m.N, 1), noise(rng, m.N, 1)
-		stride, padded := m.K+rows, RoundUp(rows, TileRows)
-		a, c := noise(rng, padded*stride, 1), guarded(make([]float32, padded*m.N))
-		m.Multiply(c, a, stride, rows)
+		padded := RoundUp(rows, TileRows)
+		a, c := noise(rng, padded*m.K, 1), guarded(make([]float32, padded*m.N))
+		m.Multiply(c, a, rows, Span{From: SpanUnit * (rows % 3 / 2), To: m.N})
 
 		want := m.Bias[m.N-1]
 		for k := range m.K {
-			want += a[(rows-1)*stride+k] * m.Values[m.Index(k, m.N-1)]
+			want += a[(rows-1)*m.K+k] * m.Values[m.Index(k, m.N-1)]
 		}
 		near(t, c[rows*m.N-1:], []float32{want}, 1e-4)
 		return c
@@ -80,7 +83,7 @@ func quantized(rng *rand.Rand, k, n int) (m Int8Matrix, columns [][]float32) {
 }
 
 func TestMultiplyInt8(t *testing.T) {
-	agree(t, 1e-5, odd, func(rng *rand.Rand, rows int) []float32 {
+	agree(t, 1e-5, heights, func(rng *rand.Rand, rows int) []float32 {
 		m := with(plain, func() Int8Matrix { m, _ := quantized(rng, Block*(1+rows%3), Block*(1+rows%2)); return m })
 		padded := RoundUp(rows, TileRows)
 		a, c := make([]uint8, padded*m.K), guarded(make([]float32, padded*m.N))
@@ -88,7 +91,7 @@ func TestMultiplyInt8(t *testing.T) {
 			// The extremes are what would saturate AVX2's 16-bit sums.
 			a[i] = [...]uint8{255 * uint8(rng.IntN(2)), uint8(rng.IntN(256)), 255}[i/m.K%3]
 		}
-		m.Multiply(c, a, noise(rng, padded, 0.1), rows)
+		m.Multiply(c, a, noise(rng, padded, 0.1), rows, Span{From: SpanUnit * (rows % 3 / 2), To: m.N})
 		return c
 	})
 }
@@ -112,7 +115,7 @@ func TestQuantizedProductIsCloseDespiteAnOutlier(t *testing.T) {
 	row, ones := noise(rng, k, 1), slices.Repeat([]float32{1}, k)
 	row[77] = 50
 	codes, c := make([]uint8, TileRows*k), make([]float32, TileRows*n)
-	m.Multiply(c, codes, []float32{Quantize(codes, make([]float32, k), row, ones), 0, 0, 0}, 1)
+	m.Multiply(c, codes, []float32{Quantize(codes, make([]float32, k), row, ones), 0, 0, 0}, 1, Span{To: n})
 	var wrong, whole float64
 	for j, column := range columns {
 		want := float32(j % 3)
@@ -136,8 +139,8 @@ func TestRotate(t *testing.T) {
 }
 
 func TestRound(t *testing.T) {
-	agree(t, 0, odd, func(rng *rand.Rand, panels int) (out []float32) {
-		src := make([]float32, panels*Panel)
+	agree(t, 0, odd, func(rng *rand.Rand, blocks int) (out []float32) {
+		src := make([]float32, blocks*Block)
 		for i := range src {
 			src[i] = (float32(rng.IntN(255)-127) + 0.9*(rng.Float32()-0.5)) / 3
 		}
@@ -150,30 +153,57 @@ func TestRound(t *testing.T) {
 	})
 }
 
-func TestSoftmax(t *testing.T) {
-	agree(t, 2e-6, odd, func(rng *rand.Rand, rows int) []float32 {
-		width := Panel * (1 + rows%4)
-		x := guarded(noise(rng, rows*width, float64(3*rows)))
-		x[1], x[width-1] = -1e30, -1e30
-		Softmax(x[:rows*width], width)
-		return x
+// attention is the textbook's, for one value of one query.
+func attention(h Head, query, column int) float32 {
+	var sum, total float64
+	for key := range h.Tokens {
+		var score float64
+		for j := range h.Width {
+			score += float64(h.Queries[query*h.Stride+j]) * float64(h.Keys[key*h.Stride+j])
+		}
+		sum += math.Exp2(score) * float64(h.Values[key*h.Stride+column])
+		total += math.Exp2(score)
+	}
+	return float32(sum / total)
+}
+
+func TestAttend(t *testing.T) {
+	agree(t, 1e-4, []int{1, 2, 7, 16, 17, 32, 33, 62, 75}, func(rng *rand.Rand, tokens int) []float32 {
+		h := Head{Width: Panel * (1 + tokens%2), Tokens: tokens}
+		h.Stride = h.Width + tokens
+		// What follows a text, and what is left in the scratch, must not show.
+		poison := func(n int) []float32 { return slices.Repeat([]float32{float32(math.NaN())}, n) }
+		part := func() []float32 {
+			return append(noise(rng, tokens*h.Stride, float64(1+tokens%3)/2), poison(SpareRows*h.Stride)...)
+		}
+		h.Queries, h.Keys, h.Values = part(), part(), part()
+		stride := h.Width + 5
+		out := slices.Repeat([]float32{guard}, (tokens+SpareRows)*stride)
+		Attend(out, stride, h, tokens, poison(h.Scratch()))
+		near(t, out[(tokens-1)*stride+h.Width-1:], []float32{attention(h, tokens-1, h.Width-1), guard}, 1e-4)
+		near(t, out[tokens*stride:], slices.Repeat([]float32{guard}, SpareRows*stride), 0)
+
+		first := make([]float32, h.Width)
+		Attend(first, stride, h, 1, poison(h.Scratch()))
+		near(t, first, out[:h.Width], 0)
+		return out
 	})
 }
 
 func TestGELU(t *testing.T) {
-	agree(t, 5e-6, odd, func(rng *rand.Rand, panels int) []float32 {
-		x := guarded(noise(rng, 9*panels*Panel, float64(panels)))
+	agree(t, 5e-6, odd, func(rng *rand.Rand, blocks int) []float32 {
+		x := guarded(noise(rng, 9*blocks*Block, float64(blocks)))
 		x[0], x[1], x[2] = 0, 1e30, -1e30
-		GELU(x[:9*panels*Panel])
+		GELU(x[:9*blocks*Block])
 		return x
 	})
 }
 
 func TestAddNorm(t *testing.T) {
-	agree(t, 1e-5, []int{7, 31, 32, 33, 312, 384}, func(rng *rand.Rand, n int) []float32 {
-		row := func() []float32 { return append(noise(rng, n, 2), make([]float32, RoundUp(n, Panel)-n)...) }
+	agree(t, 1e-5, []int{7, 127, 128, 129, 312, 384}, func(rng *rand.Rand, n int) []float32 {
+		row := func() []float32 { return append(noise(rng, n, 2), make([]float32, RoundUp(n, Block)-n)...) }
 		x := guarded(row())
-		AddNorm(x[:RoundUp(n, Panel)], row(), row(), row(), n, 1e-5)
+		AddNorm(x[:RoundUp(n, Block)], row(), row(), row(), n, 1e-5)
 		return x
 	})
 }
@@ -183,7 +213,7 @@ func BenchmarkMultiplyInt8(b *testing.B) {
 	m, _ := quantized(rand.New(rand.NewPCG(1, 1)), 384, 1536)
 	a, c, steps := make([]uint8, rows*m.K), make([]float32, rows*m.N), make([]float32, rows)
 	for b.Loop() {
-		m.Multiply(c, a, steps, rows)
+		m.Multiply(c, a, steps, rows, Span{To: m.N})
 	}
 	b.ReportMetric(float64(b.N)*rows*float64(m.K*m.N)/float64(b.Elapsed()), "GMAC/s")
 }

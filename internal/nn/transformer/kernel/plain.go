@@ -1,18 +1,16 @@
 package kernel
 
-import (
-	"math"
-	"slices"
-)
+import "math"
 
 // plain holds the Go twins, which define what the assembly must compute.
 var plain = set{
-	name: "Go", floatColumns: Panel, int8Columns: strip,
-	mulFloat: mulFloatGo, mulInt8: mulInt8Go, softmax: softmaxGo, gelu: geluGo,
-	addNorm: addNormGo, rotate: rotateGo, round: roundGo,
+	name: "Go", floatTile: tile{rows: 1, columns: Panel}, int8Tile: tile{rows: 1, columns: strip},
+	mulFloat: mulFloatGo, mulInt8: mulInt8Go,
+	transpose: transposeGo, weigh: weighGo, mix: mixGo,
+	gelu: geluGo, addNorm: addNormGo, rotate: rotateGo, round: roundGo,
 }
 
-func mulFloatGo(c []float32, ldc int, a []float32, lda, rows, k int, b, bias []float32) {
+func mulFloatGo(c []float32, ldc int, a []float32, lda, rows, k int, b, bias []float32, _, _ int) {
 	for i := range rows {
 		row := a[i*lda:][:k]
 		for j := 0; j < Panel; j += 8 {
@@ -28,31 +26,62 @@ func mulFloatGo(c []float32, ldc int, a []float32, lda, rows, k int, b, bias []f
 	}
 }
 
-func mulInt8Go(c []float32, ldc int, a []uint8, k int, steps []float32, codes []int8, columns []float32) {
+func mulInt8Go(c []float32, ldc int, a []uint8, k int, steps []float32, codes []int8, columns []float32, _, _ int) {
 	for i, step := range steps {
 		for j := range strip {
 			var sum int32
 			for p, x := range a[i*k:][:k] {
-				sum += int32(x) * int32(codes[(p/4*strip+j)*4+p%4])
+				sum += (int32(x) - zero) * int32(codes[(p/4*strip+j)*4+p%4])
 			}
-			c[i*ldc+j] = (float32(sum)-columns[2*strip+j])*columns[j]*step + columns[strip+j]
+			c[i*ldc+j] = float32(sum)*columns[j]*step + columns[strip+j]
 		}
 	}
 }
 
-// lowestPower keeps the weight of a masked score, which is nothing beside the
-// largest, away from the slow subnormal numbers.
+// transposeGo makes the first Panel values of each row of src a column of the panel dst.
+func transposeGo(dst, src []float32, stride, rows int) {
+	for i := range rows {
+		for j, v := range src[i*stride:][:Panel] {
+			dst[j*Panel+i] = v
+		}
+	}
+}
+
+// lowestPower keeps a weight that is nothing beside the largest away from the slow
+// subnormal numbers.
 const lowestPower = -60
 
-func softmaxGo(x []float32, width int) {
-	for row := range slices.Chunk(x, width) {
-		peak, sum := slices.Max(row), float32(0)
-		for i, v := range row {
-			row[i] = float32(math.Exp(math.Ln2 * float64(max(v-peak, lowestPower))))
-			sum += row[i]
+// weighGo replaces each column of a panel by its powers of two, in proportion, and sets
+// the column's scale to one over their sum. The two together are a softmax.
+func weighGo(scores []float32, keys int, scales []float32) {
+	for j := range Panel {
+		peak := scores[j]
+		for key := range keys {
+			peak = max(peak, scores[key*Panel+j])
 		}
-		for i := range row {
-			row[i] /= sum
+		var sum float32
+		for key := range keys {
+			score := &scores[key*Panel+j]
+			*score = float32(math.Exp(math.Ln2 * float64(max(*score-peak, lowestPower))))
+			sum += *score
+		}
+		scales[j] = 1 / sum
+	}
+}
+
+// mixGo sets row i of c to the sum of the rows of values, each times its weight in
+// column i of a panel, and all times scale i.
+func mixGo(c []float32, ldc int, weights, values []float32, ldv, keys int, scales []float32) {
+	for i, scale := range scales {
+		var sums [Panel]float32
+		for key := range keys {
+			weight := weights[key*Panel+i]
+			for j, v := range values[key*ldv:][:Panel] {
+				sums[j] += weight * v
+			}
+		}
+		for j, sum := range sums {
+			c[i*ldc+j] = sum * scale
 		}
 	}
 }

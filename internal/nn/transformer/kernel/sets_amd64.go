@@ -5,21 +5,27 @@
 package kernel
 
 var setAVX2 = set{
-	name: "AVX2", floatColumns: 16, int8Columns: 16, fastInt8: true,
-	mulFloat: mulFloatAVX2,
-	mulInt8:  mulInt8AVX2,
-	softmax:  softmaxAVX2,
-	gelu:     geluAVX2,
-	addNorm:  addNormAVX2,
-	rotate:   rotateAVX2,
-	round:    roundAVX2,
+	name: "AVX2", floatTile: tile{rows: 6, columns: 16}, int8Tile: tile{rows: 4, columns: 16}, fastInt8: true,
+	mulFloat:  mulFloatAVX2,
+	mulInt8:   mulInt8AVX2,
+	transpose: transposeAVX2,
+	weigh:     weighAVX2,
+	mix:       mixAVX2,
+	gelu:      geluAVX2,
+	addNorm:   addNormAVX2,
+	rotate:    rotateAVX2,
+	round:     roundAVX2,
 }
 
-func mulFloatAVX2(c []float32, ldc int, a []float32, lda, rows, k int, b, bias []float32)
+func mulFloatAVX2(c []float32, ldc int, a []float32, lda, rows, k int, b, bias []float32, ahead, pace int)
 
-func mulInt8AVX2(c []float32, ldc int, a []uint8, k int, steps []float32, codes []int8, columns []float32)
+func mulInt8AVX2(c []float32, ldc int, a []uint8, k int, steps []float32, codes []int8, columns []float32, ahead, pace int)
 
-func softmaxAVX2(x []float32, width int)
+func transposeAVX2(dst, src []float32, stride, rows int)
+
+func weighAVX2(scores []float32, keys int, scales []float32)
+
+func mixAVX2(c []float32, ldc int, weights, values []float32, ldv, keys int, scales []float32)
 
 func geluAVX2(x []float32)
 
@@ -29,22 +35,43 @@ func rotateAVX2(dst, src, factors []float32) float32
 
 func roundAVX2(dst []uint8, src []float32, factor float32)
 
-var setAVX512 = set{
-	name: "AVX512", floatColumns: 32, int8Columns: 64, fastInt8: true,
-	mulFloat: mulFloatAVX512,
-	mulInt8:  mulInt8AVX512,
-	softmax:  softmaxAVX512,
-	gelu:     geluAVX512,
-	addNorm:  addNormAVX512,
-	rotate:   rotateAVX512,
-	round:    roundAVX512,
+var setAVXVNNI = set{
+	name: "AVXVNNI", floatTile: tile{rows: 6, columns: 16}, int8Tile: tile{rows: 6, columns: 16}, fastInt8: true,
+	mulFloat:  mulFloatAVX2,
+	mulInt8:   mulInt8AVXVNNI,
+	transpose: transposeAVX2,
+	weigh:     weighAVX2,
+	mix:       mixAVX2,
+	gelu:      geluAVX2,
+	addNorm:   addNormAVX2,
+	rotate:    rotateAVX2,
+	round:     roundAVX2,
 }
 
-func mulFloatAVX512(c []float32, ldc int, a []float32, lda, rows, k int, b, bias []float32)
+func mulInt8AVXVNNI(c []float32, ldc int, a []uint8, k int, steps []float32, codes []int8, columns []float32, ahead, pace int)
 
-func mulInt8AVX512(c []float32, ldc int, a []uint8, k int, steps []float32, codes []int8, columns []float32)
+var setAVX512 = set{
+	name: "AVX512", floatTile: tile{rows: 12, columns: 32}, int8Tile: tile{rows: 8, columns: 32}, fastInt8: true,
+	mulFloat:  mulFloatAVX512,
+	mulInt8:   mulInt8AVX512,
+	transpose: transposeAVX512,
+	weigh:     weighAVX512,
+	mix:       mixAVX512,
+	gelu:      geluAVX512,
+	addNorm:   addNormAVX512,
+	rotate:    rotateAVX512,
+	round:     roundAVX512,
+}
 
-func softmaxAVX512(x []float32, width int)
+func mulFloatAVX512(c []float32, ldc int, a []float32, lda, rows, k int, b, bias []float32, ahead, pace int)
+
+func mulInt8AVX512(c []float32, ldc int, a []uint8, k int, steps []float32, codes []int8, columns []float32, ahead, pace int)
+
+func transposeAVX512(dst, src []float32, stride, rows int)
+
+func weighAVX512(scores []float32, keys int, scales []float32)
+
+func mixAVX512(c []float32, ldc int, weights, values []float32, ldv, keys int, scales []float32)
 
 func geluAVX512(x []float32)
 
@@ -53,3 +80,18 @@ func addNormAVX512(x, y, gain, bias []float32, share, epsilon float32)
 func rotateAVX512(dst, src, factors []float32) float32
 
 func roundAVX512(dst []uint8, src []float32, factor float32)
+
+var setAVX512VNNI = set{
+	name: "AVX512VNNI", floatTile: tile{rows: 12, columns: 32}, int8Tile: tile{rows: 6, columns: 64}, fastInt8: true,
+	mulFloat:  mulFloatAVX512,
+	mulInt8:   mulInt8AVX512VNNI,
+	transpose: transposeAVX512,
+	weigh:     weighAVX512,
+	mix:       mixAVX512,
+	gelu:      geluAVX512,
+	addNorm:   addNormAVX512,
+	rotate:    rotateAVX512,
+	round:     roundAVX512,
+}
+
+func mulInt8AVX512VNNI(c []float32, ldc int, a []uint8, k int, steps []float32, codes []int8, columns []float32, ahead, pace int)

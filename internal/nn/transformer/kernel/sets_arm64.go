@@ -5,21 +5,27 @@
 package kernel
 
 var setNEON = set{
-	name: "NEON", floatColumns: 16, int8Columns: 16, fastInt8: true,
-	mulFloat: mulFloatNEON,
-	mulInt8:  mulInt8NEON,
-	softmax:  softmaxNEON,
-	gelu:     geluNEON,
-	addNorm:  addNormNEON,
-	rotate:   rotateNEON,
-	round:    roundNEON,
+	name: "NEON", floatTile: tile{rows: 4, columns: 16}, int8Tile: tile{rows: 4, columns: 16}, fastInt8: true,
+	mulFloat:  mulFloatNEON,
+	mulInt8:   mulInt8NEON,
+	transpose: transposeNEON,
+	weigh:     weighNEON,
+	mix:       mixNEON,
+	gelu:      geluNEON,
+	addNorm:   addNormNEON,
+	rotate:    rotateNEON,
+	round:     roundNEON,
 }
 
-func mulFloatNEON(c []float32, ldc int, a []float32, lda, rows, k int, b, bias []float32)
+func mulFloatNEON(c []float32, ldc int, a []float32, lda, rows, k int, b, bias []float32, ahead, pace int)
 
-func mulInt8NEON(c []float32, ldc int, a []uint8, k int, steps []float32, codes []int8, columns []float32)
+func mulInt8NEON(c []float32, ldc int, a []uint8, k int, steps []float32, codes []int8, columns []float32, ahead, pace int)
 
-func softmaxNEON(x []float32, width int)
+func transposeNEON(dst, src []float32, stride, rows int)
+
+func weighNEON(scores []float32, keys int, scales []float32)
+
+func mixNEON(c []float32, ldc int, weights, values []float32, ldv, keys int, scales []float32)
 
 func geluNEON(x []float32)
 

@@ -1,94 +1,61 @@
 package main
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
-// Each function here describes the kernel of the same name; plain.go in the
+// Each function here describes the row operation of the same name; plain.go in the
 // kernel package says what it computes.
 
-func floatColumns(m machine) int { return max(strip, 2*m.lanes()) }
-
-// mulFloat keeps a tile of sums in registers while it runs down a panel.
-func mulFloat(m vectors) {
-	const unroll = 4
-	c, a, columns := m.argument("c"), m.argument("a"), floatColumns(m)
-	m.repeat(m.argument("rows"), tileRows, func() {
-		var sums [tileRows]group
-		var rows [tileRows]scalar
-		bias, lda := m.argument("bias"), m.argument("lda")
-		for i := range sums {
-			sums[i], rows[i] = m.loadN(bias, 0, columns), m.clone(a)
-			m.advanceBy(a, lda, 4)
-		}
-		b := m.argument("b")
-		m.repeat(m.argument("k"), unroll, func() {
-			for p := range unroll {
-				weights := m.loadN(b, p*panel, columns)
-				for i, row := range rows {
-					x := m.broadcast(row, 4*p)
-					for j, w := range weights {
-						m.accumulate(sums[i][j], x, w)
+// transpose turns a square of a vector's side at a time.
+func transpose(m vectors) {
+	n := m.lanes()
+	for first := 0; first < panel; first += n {
+		// The rows of a square are the next n of src, and its columns go to dst.
+		dst, src, stride := m.argument("dst"), m.argument("src"), m.argument("stride")
+		m.repeat(m.argument("rows"), n, func() {
+			square := each(n, func(int) vector {
+				v := m.load(src, 4*first)
+				m.advanceBy(src, stride, 4)
+				return v
+			})
+			for bit := 1; bit < n; bit *= 2 {
+				for i := range square {
+					if i&bit == 0 {
+						square[i], square[i+bit] = m.exchange(square[i], square[i+bit], bit)
 					}
 				}
 			}
-			for _, row := range rows {
-				m.advance(row, 4*unroll)
+			for i, v := range square {
+				m.store(v, dst, 4*(first+i)*panel)
 			}
-			m.advance(b, 4*unroll*panel)
+			m.advance(dst, 4*n)
 		})
-		ldc := m.argument("ldc")
-		for _, sum := range sums {
-			m.write(sum, c, 0)
-			m.advanceBy(c, ldc, 4)
-		}
-	})
+	}
 }
 
-// mulInt8 turns each tile of the machine's integer sums into floats.
-func mulInt8(m vectors) {
-	c, a, k, steps := m.argument("c"), m.argument("a"), m.argument("k"), m.argument("steps")
-	ahead := m.argument("codes")
-	for range m.int8Columns() / 8 {
-		m.advanceBy(ahead, k, 8)
-	}
-	m.repeat(m.length("steps"), tileRows, func() {
-		sums, centred := m.int8Tile(a, k, m.argument("codes"), ahead)
-		columns, ldc := m.argument("columns"), m.argument("ldc")
-		for i, row := range sums {
-			step := group{m.broadcast(steps, 4*i)}
-			for j := range row {
-				first := j * m.lanes()
-				value := func(kind int) group { return m.loadN(columns, (first/strip*3+kind)*strip+first%strip, m.lanes()) }
-				x := m.do(toFloat, row[j:j+1])
-				if !centred {
-					x = m.do(sub, x, value(2))
-				}
-				m.write(m.fma(m.do(mul, x, value(0)), step, value(1)), c, first)
-			}
-			m.advanceBy(c, ldc, 4)
-		}
-		m.advanceBy(a, k, tileRows)
-		m.advance(steps, 4*tileRows)
-	})
-}
-
-func softmax(m vectors) {
-	x, width := m.argument("x"), m.argument("width")
-	pass := func(body func(p scalar)) {
-		m.sweep(width, m.width(), []scalar{x}, func(at []scalar) { body(at[0]) })
-	}
-	m.repeat(m.length("x"), width, func() {
-		peak, sum := m.loadN(x, 0, m.lanes()), m.do(move, m.number(0))
-		pass(func(p scalar) { m.fold(larger, peak, m.read(p)) })
-		top := m.across(larger, peak)
-		pass(func(p scalar) {
-			powers := exp2(m, m.do(larger, m.do(sub, m.read(p), top), m.number(-60)))
-			m.write(powers, p, 0)
-			m.fold(add, sum, powers)
+// weigh works down the columns, so it never has to combine the lanes of a vector.
+func weigh(m vectors) {
+	columns := m.floatShape().columns
+	pass := func(body func(row scalar)) {
+		row := m.argument("scores")
+		m.repeat(m.argument("keys"), 1, func() {
+			body(row)
+			m.advance(row, 4*panel)
 		})
-		share := m.do(div, m.do(move, m.number(1)), m.across(add, sum))
-		pass(func(p scalar) { m.write(m.do(mul, m.read(p), share), p, 0) })
-		m.advanceBy(x, width, 4)
+	}
+	peaks := m.loadN(m.argument("scores"), 0, columns)
+	pass(func(row scalar) { m.update(larger, peaks, m.loadN(row, 0, columns)) })
+	sums := m.zeros(1, columns)[0]
+	pass(func(row scalar) {
+		below := m.do(sub, m.loadN(row, 0, columns), peaks)
+		powers := exp2(m, m.do(larger, below, m.number(-60)))
+		m.write(powers, row, 0)
+		m.update(add, sums, powers)
 	})
+	ones := m.do(move, slices.Repeat(m.number(1), len(sums)))
+	m.write(m.do(div, ones, sums), m.argument("scales"), 0)
 }
 
 // exp2 adds x's nearest integer to the exponent of a Taylor series for the rest,
@@ -103,21 +70,22 @@ func exp2(m vectors, x group) group {
 	return m.do(addInt, m.polynomial(rest, series...), m.do(toExponent, whole))
 }
 
-// gelu is max(x, 0) - t×erfc(t/√2)/2 for t = |x|, with erfc as one over the 16th
-// power of a polynomial (Abramowitz and Stegun 7.1.28; error under 3e-7).
+// gelu is max(x, 0) - t×Φ(-t) for t = |x|. The eighth root of Φ(-t) is smooth enough for
+// a short polynomial. This one is a minimax fit, which is off by under 1.5e-6 in the result.
 func gelu(m vectors) {
-	erfc := []float64{0.0000430638, 0.0002765672, 0.0001520143, 0.0092705272, 0.0422820123, 0.0705230784, 1}
-	for i := range erfc { // take in the √2 and the half
-		erfc[i] *= math.Pow(2, 1.0/16-float64(len(erfc)-1-i)/2)
-	}
+	const farthest = 5
+	root := []float64{-0.000190942507, 0.00193962994, -0.00110812932, -0.0317216598, -0.0914909714, 0.91700345}
 	m.sweep(m.length("x"), m.width(), m.arguments("x"), func(at []scalar) {
-		t := m.do(smaller, m.magnitude(m.read(at[0])), m.number(8))
-		p := m.polynomial(t, erfc...)
-		for range 4 {
+		t := m.do(smallerMagnitude, m.read(at[0]), m.number(farthest))
+		p := m.polynomial(t, root...)
+		for range 3 {
 			p = m.do(mul, p, p)
 		}
-		tail := m.do(div, t, p)
-		m.write(m.do(sub, m.do(larger, m.read(at[0]), m.number(0)), tail), at[0], 0)
+		y := m.do(larger, m.read(at[0]), m.number(0))
+		for i := range y {
+			m.deduct(y[i], t[i], p[i])
+		}
+		m.write(y, at[0], 0)
 	})
 }
 
@@ -140,20 +108,26 @@ func addNorm(m vectors) {
 	})
 }
 
-// rotate transforms each half of a block in registers, where AVX2 has room for
-// no more, and then joins the halves.
+// rotate transforms a block in registers. Where eight vectors do not hold one, it
+// transforms each half and then joins them.
 func rotate(m vectors) {
 	const half = block / 2
 	peak := m.do(move, m.number(0))
 	m.sweep(m.length("src"), block, m.arguments("dst", "src", "factors"), func(at []scalar) {
-		transform := func(first int) group {
-			return hadamard(m, each(half/m.lanes(), func(i int) vector {
+		transform := func(first, floats int) group {
+			return hadamard(m, each(floats/m.lanes(), func(i int) vector {
 				from := first + i*m.lanes()
-				return m.do(mul, m.loadN(at[1], from, m.lanes()), m.loadN(at[2], from, m.lanes()))[0]
+				return m.do(mul, m.loadN(at[1], from, m.lanes()), group{m.operand(at[2], 4*from)})[0]
 			}))
 		}
-		m.write(transform(0), at[0], 0)
-		for i, v := range transform(half) {
+		if 8*m.lanes() >= block {
+			whole := transform(0, block)
+			m.write(whole, at[0], 0)
+			m.fold(largerMagnitude, peak, whole)
+			return
+		}
+		m.write(transform(0, half), at[0], 0)
+		for i, v := range transform(half, half) {
 			low, high := m.loadN(at[0], i*m.lanes(), m.lanes()), group{v}
 			m.write(m.do(add, low, high), at[0], i*m.lanes())
 			m.write(m.do(sub, low, high), at[0], half+i*m.lanes())

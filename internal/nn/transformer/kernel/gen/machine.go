@@ -1,6 +1,9 @@
 package main
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // These repeat the kernel package's layout, which its tests hold them to.
 const (
@@ -10,9 +13,11 @@ const (
 	strip    = 16
 )
 
+const cacheLine = 64
+
 // Operands are whatever a machine makes them.
 type (
-	scalar any // a general register
+	scalar any // a general register, or an address made of them
 	vector any // a vector register, or a constant
 )
 
@@ -28,6 +33,8 @@ const (
 	smaller
 	and
 	addInt
+	smallerMagnitude // of a and of b, which is not negative
+	largerMagnitude  // only for a machine with 16 lanes
 	// These take one operand.
 	move
 	sqrt
@@ -53,14 +60,24 @@ type machine interface {
 	advanceBy(p, n scalar, scale int)
 	// repeat runs body, takes step (an int or a scalar) from count, and goes on
 	// while it is positive.
-	repeat(count scalar, step any, body func())
+	repeat(count scalar, step int, body func())
+	// while runs body, and takes step from count, for as long as count is at least step.
+	while(count scalar, step int, body func())
+	// takeRows returns the first n rows at p, which are stride×scale bytes apart,
+	// and moves p past them. It may overwrite stride.
+	takeRows(p, stride scalar, scale, n int) rows
+	// prefetchTwo asks for the cache lines at p and p+pace, and moves p past them.
+	prefetchTwo(p, pace scalar)
 
 	register() vector
+	zero() vector
 	// constant repeats a pattern across the lanes.
 	constant(pattern ...uint32) vector
 	floatArgument(name string) vector
 	result(v vector)
 	load(p scalar, offset int) vector
+	// operand is load for a value that is used once, as an operation's last operand.
+	operand(p scalar, offset int) vector
 	broadcast(p scalar, offset int) vector
 	store(v vector, p scalar, offset int)
 	// storeBytes narrows a group's integers, which are 0 to 255.
@@ -69,15 +86,32 @@ type machine interface {
 	apply(o op, dst vector, operands ...vector)
 	// mulAdd returns a×b + c, and may overwrite a.
 	mulAdd(a, b, c vector) vector
+	// accumulate adds a×b to sum, and deduct takes it away.
 	accumulate(sum, a, b vector)
+	deduct(sum, a, b vector)
 	// swap exchanges lanes whose numbers differ in the given bit.
 	swap(v vector, bit int) vector
+	// exchange swaps the lanes of a whose numbers have the given bit with the lanes
+	// of b whose numbers lack it. It may overwrite both.
+	exchange(a, b vector, bit int) (vector, vector)
 
-	int8Columns() int
-	// int8Tile returns the 32-bit sums of tileRows rows of k codes at a, times
-	// the weights, and whether it took 128 from each of a's codes first. It
-	// may prefetch the next call's weights from ahead, which it advances.
-	int8Tile(a, k, weights, ahead scalar) (sums [tileRows]group, centred bool)
+	floatShape() shape
+	int8Shape() shape
+	// int8Tile returns the 32-bit sums of some rows of codes, each less 128, times
+	// the weights. It reads the other arguments of mulInt8 itself.
+	int8Tile(a rows, ahead prefetcher) []group
+}
+
+// rows are the rows of a tile, which a loop reads side by side.
+type rows struct {
+	at       []scalar // the address of each
+	pointers []scalar // the registers that those are made of
+}
+
+func (r rows) advance(m machine, bytes int) {
+	for _, p := range r.pointers {
+		m.advance(p, bytes)
+	}
 }
 
 // group is several vectors that go through the same steps side by side, which
@@ -90,7 +124,7 @@ func (g group) at(i int) vector { return g[i%len(g)] }
 type vectors struct{ machine }
 
 // width is how many floats a loop takes at a time.
-func (m vectors) width() int { return min(4*m.lanes(), panel) }
+func (m vectors) width() int { return 4 * m.lanes() }
 
 func (m vectors) number(x float64) group { return group{m.constant(math.Float32bits(float32(x)))} }
 
@@ -102,6 +136,15 @@ func each(n int, f func(i int) vector) group {
 		g[i] = f(i)
 	}
 	return g
+}
+
+// zeros returns a tile of sums.
+func (m vectors) zeros(height, columns int) []group {
+	tile := make([]group, height)
+	for i := range tile {
+		tile[i] = each(columns/m.lanes(), func(int) vector { return m.zero() })
+	}
+	return tile
 }
 
 func (m vectors) loadN(p scalar, first, floats int) group {
@@ -128,14 +171,21 @@ func (m vectors) do(o op, a group, b ...group) group {
 	})
 }
 
+// update applies o in place, for values that a loop carries.
+func (m vectors) update(o op, totals, g group) {
+	for i, total := range totals {
+		m.apply(o, total, total, g[i])
+	}
+}
+
 func (m vectors) fma(a, b, c group) group {
 	return each(len(a), func(i int) vector { return m.mulAdd(a[i], b.at(i), c.at(i)) })
 }
 
 // polynomial evaluates coefficients, the highest power's first, at x.
 func (m vectors) polynomial(x group, coefficients ...float64) group {
-	p := m.do(add, m.do(mul, x, m.number(coefficients[0])), m.number(coefficients[1]))
-	for _, c := range coefficients[2:] {
+	p := m.do(move, slices.Repeat(m.number(coefficients[0]), len(x)))
+	for _, c := range coefficients[1:] {
 		p = m.fma(p, x, m.number(c))
 	}
 	return p

@@ -17,10 +17,11 @@ type neon struct {
 	loops     int
 }
 
-func (m *neon) name() string     { return "NEON" }
-func (m *neon) lanes() int       { return 4 }
-func (m *neon) int8Columns() int { return strip }
-func (m *neon) assembly() string { return "#include \"textflag.h\"\n" + m.text }
+func (m *neon) name() string      { return "NEON" }
+func (m *neon) lanes() int        { return 4 }
+func (m *neon) floatShape() shape { return shape{strip, []int{tileRows}} }
+func (m *neon) int8Shape() shape  { return shape{strip, []int{tileRows}} }
+func (m *neon) assembly() string  { return "#include \"textflag.h\"\n" + m.text }
 
 func (m *neon) begin(name, signature string) {
 	var err error
@@ -56,21 +57,43 @@ func (m *neon) advanceBy(p, n scalar, scale int) {
 	m.emit("ADD R%d<<%d, R%d", n, bits.TrailingZeros(uint(scale)), p)
 }
 
-func (m *neon) repeat(count scalar, step any, body func()) {
+func (m *neon) repeat(count scalar, step int, body func()) {
 	m.loops++
 	label, start := m.loops, len(m.lines)
 	m.emit("loop%d:", label)
 	body()
-	if _, ok := step.(int); ok {
-		m.emit("SUBS $%d, R%d", step, count)
-	} else {
-		m.emit("SUBS R%d, R%d", step, count)
-	}
+	m.emit("SUBS $%d, R%d", step, count)
 	m.emit("BGT loop%d", label)
 	m.keepAlive(start)
 }
 
+func (m *neon) while(count scalar, step int, body func()) {
+	m.loops++
+	label, start := m.loops, len(m.lines)
+	m.emit("loop%d:", label)
+	m.emit("CMP $%d, R%d", step, count)
+	m.emit("BLT done%d", label)
+	body()
+	m.emit("SUB $%d, R%d", step, count)
+	m.emit("B loop%d", label)
+	m.keepAlive(start)
+	m.emit("done%d:", label)
+}
+
+func (m *neon) takeRows(p, stride scalar, scale, n int) (r rows) {
+	for range n {
+		r.at = append(r.at, m.clone(p))
+		m.advanceBy(p, stride, scale)
+	}
+	r.pointers = r.at
+	return r
+}
+
+// prefetchTwo does nothing, since no arm64 processor has been timed with it.
+func (m *neon) prefetchTwo(_, _ scalar) {}
+
 func (m *neon) register() vector { return &virtual{vector: true} }
+func (m *neon) zero() vector     { return m.into("VMOVI $0, V%d.B16") }
 
 // into returns a new register that one line has filled; it is the last operand.
 func (m *neon) into(format string, operands ...any) vector {
@@ -100,6 +123,8 @@ func (m *neon) result(v vector) {
 
 func (m *neon) load(p scalar, offset int) vector { return m.into("FMOVQ %d(R%d), F%d", offset, p) }
 
+func (m *neon) operand(p scalar, offset int) vector { return m.load(p, offset) }
+
 func (m *neon) broadcast(p scalar, offset int) vector {
 	at := new(virtual)
 	m.emit("ADD $%d, R%d, R%d", offset, p, at)
@@ -128,6 +153,10 @@ func (m *neon) apply(o op, dst vector, operands ...vector) {
 		m.emit("VMOV V%d.B16, V%d.B16", operands[0], dst)
 		return
 	}
+	if o == smallerMagnitude {
+		m.apply(smaller, dst, vectors{m}.magnitude(operands[:1])[0], operands[1])
+		return
+	}
 	m.encode(neonWords[o].name, neonWords[o].word, append([]vector{dst}, operands...)...)
 }
 
@@ -139,6 +168,7 @@ func (m *neon) mulAdd(a, b, c vector) vector {
 }
 
 func (m *neon) accumulate(sum, a, b vector) { m.emit("VFMLA V%d.S4, V%d.S4, V%d.S4", b, a, sum) }
+func (m *neon) deduct(sum, a, b vector)     { m.emit("VFMLS V%d.S4, V%d.S4, V%d.S4", b, a, sum) }
 
 func (m *neon) swap(v vector, bit int) vector {
 	if bit == 1 {
@@ -147,22 +177,23 @@ func (m *neon) swap(v vector, bit int) vector {
 	return m.into("VEXT $8, V%d.B16, V%d.B16, V%d.B16", v, v)
 }
 
+func (m *neon) exchange(a, b vector, bit int) (vector, vector) {
+	operands := " V%d.S4, V%d.S4, V%d.S4"
+	if bit == 2 {
+		operands = " V%d.D2, V%d.D2, V%d.D2"
+	}
+	return m.into("VTRN1"+operands, b, a), m.into("VTRN2"+operands, b, a)
+}
+
 // int8Tile uses SDOT, which wants both sides signed, so it flips the top bit of
 // the activations. One load holds four quads of a row.
-func (m *neon) int8Tile(a, k, weights, _ scalar) (sums [tileRows]group, centred bool) {
-	var rows [tileRows]scalar
-	next := m.clone(a)
-	for i := range rows {
-		sums[i] = each(strip/4, func(int) vector { return m.into("VMOVI $0, V%d.B16") })
-		rows[i] = m.clone(next)
-		m.advanceBy(next, k, 1)
-	}
-	m.repeat(m.clone(k), 16, func() {
-		codes := each(tileRows, func(i int) vector {
-			v := m.load(rows[i], 0)
-			m.advance(rows[i], 16)
-			return m.into("VEOR V%d.B16, V%d.B16, V%d.B16", m.constant(0x80808080), v)
+func (m *neon) int8Tile(a rows, _ prefetcher) []group {
+	sums, weights := vectors{m}.zeros(len(a.at), strip), m.argument("codes")
+	m.repeat(m.argument("k"), 16, func() {
+		codes := each(len(sums), func(i int) vector {
+			return m.into("VEOR V%d.B16, V%d.B16, V%d.B16", m.constant(0x80808080), m.load(a.at[i], 0))
 		})
+		a.advance(m, 16)
 		for q := range uint32(4) {
 			for j := range strip / 4 {
 				w := m.load(weights, int(q)*quad+16*j)
@@ -173,5 +204,5 @@ func (m *neon) int8Tile(a, k, weights, _ scalar) (sums [tileRows]group, centred 
 		}
 		m.advance(weights, 4*quad)
 	})
-	return sums, true
+	return sums
 }
