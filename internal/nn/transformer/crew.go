@@ -29,8 +29,8 @@ func grow[T any](buffer *[]T, n int) []T {
 
 // A job is some of one caller's inputs, no more than fit a pack.
 type job struct {
-	task
 	ctx    context.Context
+	output Output
 	inputs []Input
 	tokens int
 
@@ -135,7 +135,7 @@ func (c *crew) takeJobs() []*job {
 	n, tokens := 0, 0
 	for _, j := range c.queue {
 		tokens += j.tokens
-		if n > 0 && (c.unshared || tokens > packTokens || j.task != c.queue[0].task) {
+		if n > 0 && (c.unshared || tokens > packTokens || j.output != c.queue[0].output) {
 			break
 		}
 		n++

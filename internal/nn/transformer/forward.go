@@ -13,11 +13,11 @@ const (
 	columnThreads = 4
 )
 
-// forward runs a stage's layers, and reports whether it finished: it stops once no caller is
+// forward runs the layers, and reports whether it finished: it stops once no caller is
 // waiting. With firstOnly, the last layer is worked out only for each text's first token,
 // and text i's is left in row i.
-func (p *pack) forward(stage Stage, firstOnly bool) bool {
-	rows, last := p.starts[len(p.inputs)], stage.To-1
+func (p *pack) forward(firstOnly bool) bool {
+	rows, last := p.starts[len(p.inputs)], len(p.layers)-1
 	// project makes a layer's queries, keys and values.
 	project := func(w worker, layer, first, n int) {
 		columns := kernel.Span{To: 3 * p.size.heads}
@@ -26,8 +26,8 @@ func (p *pack) forward(stage Stage, firstOnly bool) bool {
 		}
 		p.project(w, layer, first, n, columns)
 	}
-	p.eachBlock(rows, func(w worker, first, n int) { project(w, stage.From, first, n) })
-	for i := stage.From; i <= last; i++ {
+	p.eachBlock(rows, func(w worker, first, n int) { project(w, 0, first, n) })
+	for i := range p.layers {
 		if !p.awaited() {
 			return false
 		}

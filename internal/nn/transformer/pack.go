@@ -24,17 +24,13 @@ type pack struct {
 
 func (p *pack) state(row int) []float32 { return p.states[row*p.size.width:][:p.size.width] }
 
-// runPack sets the results or the error of each job. They all have the same task.
+// runPack sets the results or the error of each job. They all want the same output.
 func (m *Model) runPack(team *team, jobs []*job) {
 	p := m.newPack(team, jobs)
-	output, stage := jobs[0].output, jobs[0].stage
+	output := jobs[0].output
 	failures := make([]error, len(p.inputs))
-	if stage.From == 0 {
-		team.run(len(p.inputs), func(_ *scratch, text int) { failures[text] = p.embed(text) })
-	} else {
-		p.resume()
-	}
-	if !p.forward(stage, output == First || output == Score) {
+	team.run(len(p.inputs), func(_ *scratch, text int) { failures[text] = p.embed(text) })
+	if !p.forward(output == First || output == Score) {
 		for _, j := range jobs {
 			j.err = j.ctx.Err()
 		}
@@ -102,17 +98,6 @@ func (p *pack) embed(text int) error {
 		kernel.AddNorm(x, p.positions[position*width:], p.norm.gain, p.norm.bias, c.Width, c.Epsilon)
 	}
 	return nil
-}
-
-// resume sets the states to those that an earlier stage gave.
-func (p *pack) resume() {
-	for text, input := range p.inputs {
-		for i, state := range input.States {
-			x := p.state(p.starts[text] + i)
-			clear(x)
-			copy(x[:p.config.Width], state)
-		}
-	}
 }
 
 func addTo(sum, x []float32) {

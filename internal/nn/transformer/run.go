@@ -18,17 +18,6 @@ type Input struct {
 	Types []uint8 // the segment of each token
 	// Extra, if set, has a row for each token that is added to its embedding.
 	Extra [][]float32
-	// States, for a stage that is not the first, has each token's state after the one before.
-	States [][]float32
-}
-
-// Stage is the layers from From up to To.
-type Stage struct{ From, To int }
-
-// task is what is wanted of some inputs. Only those with the same task share a pack.
-type task struct {
-	output Output
-	stage  Stage
 }
 
 // Output says what to make of a text's last hidden states.
@@ -49,27 +38,6 @@ func (m *Model) Run(ctx context.Context, output Output, inputs []Input) ([][]flo
 	if output == Score && m.scorer == nil {
 		return nil, errors.New("the model has no scoring head")
 	}
-	return m.run(ctx, task{output, Stage{To: len(m.layers)}}, inputs)
-}
-
-// Layers returns how many layers the model has.
-func (m *Model) Layers() int { return len(m.layers) }
-
-// RunStage is Run for some of the layers, with the output All. It lets a caller stop early
-// on the inputs that the first layers have settled.
-func (m *Model) RunStage(ctx context.Context, stage Stage, inputs []Input) ([][]float32, error) {
-	if stage.From < 0 || stage.From >= stage.To || stage.To > len(m.layers) {
-		return nil, fmt.Errorf("a model of %d layers has no layers %d to %d", len(m.layers), stage.From, stage.To)
-	}
-	for _, input := range inputs {
-		if stage.From > 0 && len(input.States) != len(input.IDs) {
-			return nil, fmt.Errorf("an input has %d tokens and %d states", len(input.IDs), len(input.States))
-		}
-	}
-	return m.run(ctx, task{All, stage}, inputs)
-}
-
-func (m *Model) run(ctx context.Context, t task, inputs []Input) ([][]float32, error) {
 	for _, input := range inputs {
 		if n := len(input.IDs); n == 0 || n > m.config.MaxTokens() {
 			return nil, fmt.Errorf("an input has %d tokens; the model takes 1 to %d", n, m.config.MaxTokens())
@@ -77,7 +45,7 @@ func (m *Model) run(ctx context.Context, t task, inputs []Input) ([][]float32, e
 	}
 	parts := split(inputs)
 	if len(parts) == 1 {
-		return m.crew.do(newJob(ctx, t, inputs))
+		return m.crew.do(newJob(ctx, output, inputs))
 	}
 	// A call queues no more jobs than there are threads, so a query waits for one pack
 	// of a large batch and not for all of it.
@@ -86,7 +54,7 @@ func (m *Model) run(ctx context.Context, t task, inputs []Input) ([][]float32, e
 	group.SetLimit(m.crew.threads)
 	for i, part := range parts {
 		group.Go(func() (err error) {
-			results[i], err = m.crew.do(newJob(ctx, t, part))
+			results[i], err = m.crew.do(newJob(ctx, output, part))
 			return err
 		})
 	}
@@ -96,8 +64,8 @@ func (m *Model) run(ctx context.Context, t task, inputs []Input) ([][]float32, e
 	return slices.Concat(results...), nil
 }
 
-func newJob(ctx context.Context, t task, inputs []Input) *job {
-	return &job{ctx: ctx, task: t, inputs: inputs, tokens: countTokens(inputs)}
+func newJob(ctx context.Context, output Output, inputs []Input) *job {
+	return &job{ctx: ctx, output: output, inputs: inputs, tokens: countTokens(inputs)}
 }
 
 func countTokens(inputs []Input) (tokens int) {
