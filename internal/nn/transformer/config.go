@@ -78,12 +78,16 @@ type sizes struct {
 	width, inner int
 	head         int // one head
 	heads        int // all of them, side by side
+	// projected is a token's queries, keys and values, and a gap. Without the gap, the keys
+	// of one head would all fall into a few sets of the nearest cache.
+	projected int
 }
 
 func (c *Config) padded() sizes {
 	head := kernel.RoundUp(c.Width/c.Heads, kernel.Panel)
+	heads := kernel.RoundUp(head*c.Heads, kernel.Block)
 	return sizes{
 		width: kernel.RoundUp(c.Width, kernel.Block), inner: kernel.RoundUp(c.Inner, kernel.Block),
-		head: head, heads: kernel.RoundUp(head*c.Heads, kernel.Block),
+		head: head, heads: heads, projected: 3*heads + kernel.Panel,
 	}
 }

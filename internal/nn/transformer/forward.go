@@ -6,11 +6,11 @@ const (
 	// blockRows is how many tokens go through a layer's products together: enough to
 	// pay for streaming the weights, and few enough to stay in a core's own cache.
 	blockRows = 72
-	// With fewer than threadRows tokens for each thread, reading the weights is most of
-	// the work, so a team shares out the columns of each product and not the rows.
+	// threadRows is the fewest tokens that are worth a thread of their own.
 	threadRows = 12
-	// columnThreads is how many threads a pack asks for, however few its rows.
-	columnThreads = 4
+	// With fewer than fewRows tokens, reading the weights is most of the work. So a team
+	// shares out the columns of each product, and each thread reads only its own part.
+	fewRows = 48
 )
 
 // forward runs the layers, and reports whether it finished: it stops once no caller is
@@ -62,13 +62,13 @@ func (p *pack) finishFirstTokens() {
 
 // recruit takes as many idle threads as some rows can use, and returns the team's size.
 func (p *pack) recruit(rows int) int {
-	return p.team.recruit(max(columnThreads, rows/threadRows))
+	return p.team.recruit(max(rows, fewRows) / threadRows)
 }
 
 // eachBlock shares rows out evenly, in whole tiles.
 func (p *pack) eachBlock(rows int, work func(w worker, first, n int)) {
 	threads := p.recruit(rows)
-	if rows < threads*threadRows {
+	if rows < fewRows {
 		work(worker{scratch: p.team.own, team: p.team}, 0, rows)
 		return
 	}
@@ -87,13 +87,13 @@ func (p *pack) eachHead(work func(s *scratch, text, head int)) {
 }
 
 func (p *pack) project(w worker, layer, first, n int, columns kernel.Span) {
-	out, in := p.projected[first*3*p.size.heads:], p.states[first*p.size.width:]
-	p.layers[layer].project.applyTo(w, out, in, n, columns)
+	out, in := p.projected[first*p.size.projected:], p.states[first*p.size.width:]
+	p.layers[layer].project.applyTo(w, out, p.size.projected, in, n, columns)
 }
 
 // attend runs one head over one text, for the n queries from row first on.
 func (p *pack) attend(s *scratch, text, head, first, n int) {
-	stride, column := 3*p.size.heads, head*p.size.head
+	stride, column := p.size.projected, head*p.size.head
 	own := p.projected[p.starts[text]*stride+column:]
 	h := kernel.Head{
 		Queries: p.projected[first*stride+column:],

@@ -35,11 +35,11 @@ func (w worker) share(n int, work func(s *scratch, from, to int)) {
 
 // apply sets each of the rows of out from the same row of in.
 func (l *linear) apply(w worker, out, in []float32, rows int) {
-	l.applyTo(w, out, in, rows, kernel.Span{To: l.outputs})
+	l.applyTo(w, out, l.outputs, in, rows, kernel.Span{To: l.outputs})
 }
 
-// applyTo is apply for some of the columns of out.
-func (l *linear) applyTo(w worker, out, in []float32, rows int, columns kernel.Span) {
+// applyTo is apply for some of the columns of out, whose rows are stride apart.
+func (l *linear) applyTo(w worker, out []float32, stride int, in []float32, rows int, columns kernel.Span) {
 	k, padded := l.inputs, kernel.RoundUp(rows, kernel.TileRows)
 	codes, steps := grow(&w.codes, padded*k), grow(&w.steps, padded)
 	w.share(rows, func(s *scratch, from, to int) {
@@ -60,9 +60,9 @@ func (l *linear) applyTo(w worker, out, in []float32, rows int, columns kernel.S
 	w.share((columns.To-columns.From)/kernel.SpanUnit, func(_ *scratch, from, to int) {
 		part := kernel.Span{From: columns.From + from*kernel.SpanUnit, To: columns.From + to*kernel.SpanUnit}
 		if l.factors == nil {
-			l.float.Multiply(out, in, rows, part)
+			l.float.Multiply(out, stride, in, rows, part)
 		} else {
-			l.int8.Multiply(out, codes, steps, rows, part)
+			l.int8.Multiply(out, stride, codes, steps, rows, part)
 		}
 	})
 }

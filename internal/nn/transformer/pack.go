@@ -64,7 +64,7 @@ func (m *Model) newPack(team *team, jobs []*job) *pack {
 	p.recruit(rows) // now, so that they are awake in time
 	rows += kernel.SpareRows
 	p.states = grow(&team.own.states, rows*m.size.width)
-	p.projected = grow(&team.own.projected, rows*3*m.size.heads)
+	p.projected = grow(&team.own.projected, rows*m.size.projected)
 	p.attended = grow(&team.own.attended, rows*m.size.heads)
 	return p
 }

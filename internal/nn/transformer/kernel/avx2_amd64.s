@@ -534,7 +534,7 @@ DATA constant0<>+24(SB)/8, $0x0001000100010001
 GLOBL constant0<>(SB), RODATA|NOPTR, $32
 
 // func transposeAVX2(dst []float32, src []float32, stride int, rows int)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·transposeAVX2(SB), NOSPLIT, $0-64
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
@@ -543,20 +543,36 @@ TEXT ·transposeAVX2(SB), NOSPLIT, $0-64
 
 loop1:
 	VMOVUPS    (CX), Y0
+	PREFETCHT0 128(CX)
+	PREFETCHT0 192(CX)
 	LEAQ       (CX)(DX*4), CX
 	VMOVUPS    (CX), Y1
+	PREFETCHT0 128(CX)
+	PREFETCHT0 192(CX)
 	LEAQ       (CX)(DX*4), CX
 	VMOVUPS    (CX), Y2
+	PREFETCHT0 128(CX)
+	PREFETCHT0 192(CX)
 	LEAQ       (CX)(DX*4), CX
 	VMOVUPS    (CX), Y3
+	PREFETCHT0 128(CX)
+	PREFETCHT0 192(CX)
 	LEAQ       (CX)(DX*4), CX
 	VMOVUPS    (CX), Y4
+	PREFETCHT0 128(CX)
+	PREFETCHT0 192(CX)
 	LEAQ       (CX)(DX*4), CX
 	VMOVUPS    (CX), Y5
+	PREFETCHT0 128(CX)
+	PREFETCHT0 192(CX)
 	LEAQ       (CX)(DX*4), CX
 	VMOVUPS    (CX), Y6
+	PREFETCHT0 128(CX)
+	PREFETCHT0 192(CX)
 	LEAQ       (CX)(DX*4), CX
 	VMOVUPS    (CX), Y7
+	PREFETCHT0 128(CX)
+	PREFETCHT0 192(CX)
 	LEAQ       (CX)(DX*4), CX
 	VMOVSLDUP  Y1, Y8
 	VMOVSHDUP  Y0, Y9
@@ -918,7 +934,7 @@ DATA constant8<>+24(SB)/8, $0x3f8000003f800000
 GLOBL constant8<>(SB), RODATA|NOPTR, $32
 
 // func mixAVX2(c []float32, ldc int, weights []float32, values []float32, ldv int, keys int, scales []float32)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·mixAVX2(SB), NOSPLIT, $0-120
 	MOVQ c_base+0(FP), AX
 	MOVQ weights_base+32(FP), CX
@@ -948,6 +964,7 @@ loop1:
 loop3:
 	VMOVUPS      (DI), Y12
 	VMOVUPS      32(DI), Y13
+	PREFETCHT0   128(DI)
 	VBROADCASTSS (SI), Y14
 	VFMADD231PS  Y12, Y14, Y0
 	VFMADD231PS  Y13, Y14, Y1
@@ -1032,6 +1049,7 @@ loop4:
 loop6:
 	VMOVUPS      (DI), Y8
 	VMOVUPS      32(DI), Y9
+	PREFETCHT0   128(DI)
 	VBROADCASTSS (SI), Y10
 	VFMADD231PS  Y8, Y10, Y0
 	VFMADD231PS  Y9, Y10, Y1
@@ -1094,6 +1112,7 @@ loop7:
 loop9:
 	VMOVUPS      (DI), Y4
 	VMOVUPS      32(DI), Y5
+	PREFETCHT0   128(DI)
 	VBROADCASTSS (SI), Y6
 	VFMADD231PS  Y4, Y6, Y0
 	VFMADD231PS  Y5, Y6, Y1
@@ -1127,13 +1146,15 @@ done8:
 	RET
 
 // func geluAVX2(x []float32)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·geluAVX2(SB), NOSPLIT, $0-24
 	MOVQ x_len+8(FP), AX
 	MOVQ x_base+0(FP), CX
 	MOVQ AX, AX
 
 loop1:
+	PREFETCHT0   2048(CX)
+	PREFETCHT0   2112(CX)
 	VMOVUPS      (CX), Y0
 	VMOVUPS      32(CX), Y1
 	VMOVUPS      64(CX), Y2
@@ -1259,7 +1280,7 @@ DATA constant17<>+24(SB)/8, $0x0000000000000000
 GLOBL constant17<>(SB), RODATA|NOPTR, $32
 
 // func addNormAVX2(x []float32, y []float32, gain []float32, bias []float32, share float32, epsilon float32)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·addNormAVX2(SB), NOSPLIT, $0-104
 	VMOVUPS constant17<>+0(SB), Y0
 	VMOVUPS constant17<>+0(SB), Y1
@@ -1269,6 +1290,10 @@ TEXT ·addNormAVX2(SB), NOSPLIT, $0-104
 	MOVQ    DX, DX
 
 loop1:
+	PREFETCHT0   2048(CX)
+	PREFETCHT0   2112(CX)
+	PREFETCHT0   2048(DX)
+	PREFETCHT0   2112(DX)
 	VMOVUPS      (CX), Y2
 	VMOVUPS      32(CX), Y3
 	VMOVUPS      64(CX), Y4
@@ -1369,7 +1394,7 @@ loop2:
 	RET
 
 // func rotateAVX2(dst []float32, src []float32, factors []float32) float32
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·rotateAVX2(SB), NOSPLIT, $0-76
 	VMOVUPS constant17<>+0(SB), Y0
 	MOVQ    src_len+32(FP), AX
@@ -1380,6 +1405,14 @@ TEXT ·rotateAVX2(SB), NOSPLIT, $0-76
 	MOVQ    AX, AX
 
 loop1:
+	PREFETCHT0  2048(DX)
+	PREFETCHT0  2112(DX)
+	PREFETCHT0  2176(DX)
+	PREFETCHT0  2240(DX)
+	PREFETCHT0  2304(DX)
+	PREFETCHT0  2368(DX)
+	PREFETCHT0  2432(DX)
+	PREFETCHT0  2496(DX)
 	VMOVUPS     (DX), Y1
 	VMULPS      (BX), Y1, Y1
 	VMOVUPS     32(DX), Y2

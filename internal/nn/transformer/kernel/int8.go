@@ -91,14 +91,14 @@ func Quantize(codes []uint8, scratch, row, factors []float32) float32 {
 }
 
 // Multiply sets some columns of c to those of a·m + bias, where a and steps come
-// from Quantize.
-func (m *Int8Matrix) Multiply(c []float32, a []uint8, steps []float32, rows int, columns Span) {
+// from Quantize. The rows of c are stride apart.
+func (m *Int8Matrix) Multiply(c []float32, stride int, a []uint8, steps []float32, rows int, columns Span) {
 	rows = RoundUp(rows, TileRows)
 	end := RoundUp(columns.To, SpanUnit)
-	_, _ = a[rows*m.K-1], c[(rows-1)*m.N+end-1]
+	_, _ = a[rows*m.K-1], c[(rows-1)*stride+end-1]
 	_, _ = m.Codes[RoundUp(m.K, Block)*end-1], m.Columns[ColumnValues*end-1]
 	width, pace := best.int8Tile.columns, best.int8Tile.pace(rows)
 	for j := columns.From; j < end; j += width {
-		best.mulInt8(c[j:], m.N, a, m.K, steps[:rows], m.Codes[j*m.K:], m.Columns[j*ColumnValues:], width*m.K, pace)
+		best.mulInt8(c[j:], stride, a, m.K, steps[:rows], m.Codes[j*m.K:], m.Columns[j*ColumnValues:], width*m.K, pace)
 	}
 }

@@ -91,17 +91,17 @@ func (m *FloatMatrix) Index(row, column int) int {
 	return (column/Panel*m.K+row)*Panel + column%Panel
 }
 
-// Multiply sets some columns of c to those of a·m + bias.
-func (m *FloatMatrix) Multiply(c, a []float32, rows int, columns Span) {
+// Multiply sets some columns of c to those of a·m + bias. The rows of c are stride apart.
+func (m *FloatMatrix) Multiply(c []float32, stride int, a []float32, rows int, columns Span) {
 	rows = RoundUp(rows, TileRows)
 	end := RoundUp(columns.To, Panel)
-	_, _ = a[rows*m.K-1], c[(rows-1)*m.N+end-1]
+	_, _ = a[rows*m.K-1], c[(rows-1)*stride+end-1]
 	_, _ = m.Values[RoundUp(m.K, 4)*end-1], m.Bias[end-1]
 	pace := best.floatTile.pace(rows)
 	for j := columns.From; j < end; j += best.floatTile.columns {
 		// Calls that share a panel each prefetch a part of the next.
 		ahead := 4 * (Panel + j%Panel) * m.K
-		best.mulFloat(c[j:], m.N, a, m.K, rows, m.K, m.Values[m.Index(0, j):], m.Bias[j:], ahead, pace)
+		best.mulFloat(c[j:], stride, a, m.K, rows, m.K, m.Values[m.Index(0, j):], m.Bias[j:], ahead, pace)
 	}
 }
 

@@ -61,7 +61,7 @@ func TestMultiplyFloat(t *testing.T) {
 		m.Values, m.Bias = noise(rng, m.K*m.N, 1), noise(rng, m.N, 1)
 		padded := RoundUp(rows, TileRows)
 		a, c := noise(rng, padded*m.K, 1), guarded(make([]float32, padded*m.N))
-		m.Multiply(c, a, rows, Span{From: SpanUnit * (rows % 3 / 2), To: m.N})
+		m.Multiply(c, m.N, a, rows, Span{From: SpanUnit * (rows % 3 / 2), To: m.N})
 
 		want := m.Bias[m.N-1]
 		for k := range m.K {
@@ -91,7 +91,7 @@ func TestMultiplyInt8(t *testing.T) {
 			// The extremes are what would saturate AVX2's 16-bit sums.
 			a[i] = [...]uint8{255 * uint8(rng.IntN(2)), uint8(rng.IntN(256)), 255}[i/m.K%3]
 		}
-		m.Multiply(c, a, noise(rng, padded, 0.1), rows, Span{From: SpanUnit * (rows % 3 / 2), To: m.N})
+		m.Multiply(c, m.N, a, noise(rng, padded, 0.1), rows, Span{From: SpanUnit * (rows % 3 / 2), To: m.N})
 		return c
 	})
 }
@@ -115,7 +115,7 @@ func TestQuantizedProductIsCloseDespiteAnOutlier(t *testing.T) {
 	row, ones := noise(rng, k, 1), slices.Repeat([]float32{1}, k)
 	row[77] = 50
 	codes, c := make([]uint8, TileRows*k), make([]float32, TileRows*n)
-	m.Multiply(c, codes, []float32{Quantize(codes, make([]float32, k), row, ones), 0, 0, 0}, 1, Span{To: n})
+	m.Multiply(c, m.N, codes, []float32{Quantize(codes, make([]float32, k), row, ones), 0, 0, 0}, 1, Span{To: n})
 	var wrong, whole float64
 	for j, column := range columns {
 		want := float32(j % 3)
@@ -213,7 +213,7 @@ func BenchmarkMultiplyInt8(b *testing.B) {
 	m, _ := quantized(rand.New(rand.NewPCG(1, 1)), 384, 1536)
 	a, c, steps := make([]uint8, rows*m.K), make([]float32, rows*m.N), make([]float32, rows)
 	for b.Loop() {
-		m.Multiply(c, a, steps, rows, Span{To: m.N})
+		m.Multiply(c, m.N, a, steps, rows, Span{To: m.N})
 	}
 	b.ReportMetric(float64(b.N)*rows*float64(m.K*m.N)/float64(b.Elapsed()), "GMAC/s")
 }

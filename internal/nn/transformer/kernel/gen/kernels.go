@@ -17,6 +17,9 @@ func transpose(m vectors) {
 		m.repeat(m.argument("rows"), n, func() {
 			square := each(n, func(int) vector {
 				v := m.load(src, 4*first)
+				if first == 0 {
+					prefetchNextHead(m, src, panel)
+				}
 				m.advanceBy(src, stride, 4)
 				return v
 			})
@@ -76,6 +79,7 @@ func gelu(m vectors) {
 	const farthest = 5
 	root := []float64{-0.000190942507, 0.00193962994, -0.00110812932, -0.0317216598, -0.0914909714, 0.91700345}
 	m.sweep(m.length("x"), m.width(), m.arguments("x"), func(at []scalar) {
+		m.readAhead(at[0], m.width())
 		t := m.do(smallerMagnitude, m.read(at[0]), m.number(farthest))
 		p := m.polynomial(t, root...)
 		for range 3 {
@@ -92,6 +96,8 @@ func gelu(m vectors) {
 func addNorm(m vectors) {
 	sum, squares := m.do(move, m.number(0)), m.do(move, m.number(0))
 	m.sweep(m.length("x"), m.width(), m.arguments("x", "y"), func(at []scalar) {
+		m.readAhead(at[0], m.width())
+		m.readAhead(at[1], m.width())
 		x := m.do(add, m.read(at[0]), m.read(at[1]))
 		m.write(x, at[0], 0)
 		m.fold(add, sum, x)
@@ -114,6 +120,7 @@ func rotate(m vectors) {
 	const half = block / 2
 	peak := m.do(move, m.number(0))
 	m.sweep(m.length("src"), block, m.arguments("dst", "src", "factors"), func(at []scalar) {
+		m.readAhead(at[1], block)
 		transform := func(first, floats int) group {
 			return hadamard(m, each(floats/m.lanes(), func(i int) vector {
 				from := first + i*m.lanes()

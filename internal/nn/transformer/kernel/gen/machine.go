@@ -66,6 +66,8 @@ type machine interface {
 	// takeRows returns the first n rows at p, which are stride×scale bytes apart,
 	// and moves p past them. It may overwrite stride.
 	takeRows(p, stride scalar, scale, n int) rows
+	// prefetch asks for a cache line that will be read very soon.
+	prefetch(p scalar, offset int)
 	// prefetchTwo asks for the cache lines at p and p+pace, and moves p past them.
 	prefetchTwo(p, pace scalar)
 
@@ -136,6 +138,15 @@ func each(n int, f func(i int) vector) group {
 		g[i] = f(i)
 	}
 	return g
+}
+
+// readAhead prefetches the floats that a sweep along consecutive rows will soon come to.
+// The processor's own prefetcher starts afresh at every page.
+func (m vectors) readAhead(p scalar, floats int) {
+	const distance = 2048
+	for offset := 0; offset < 4*floats; offset += cacheLine {
+		m.prefetch(p, distance+offset)
+	}
 }
 
 // zeros returns a tile of sums.

@@ -89,7 +89,8 @@ func (m *neon) takeRows(p, stride scalar, scale, n int) (r rows) {
 	return r
 }
 
-// prefetchTwo does nothing, since no arm64 processor has been timed with it.
+// These do nothing, since no arm64 processor has been timed with them.
+func (m *neon) prefetch(scalar, int)    {}
 func (m *neon) prefetchTwo(_, _ scalar) {}
 
 func (m *neon) register() vector { return &virtual{vector: true} }

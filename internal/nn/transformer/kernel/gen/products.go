@@ -82,6 +82,7 @@ func mix(m vectors) {
 		key, values, ldv := m.clone(weights), m.argument("values"), m.argument("ldv")
 		m.repeat(m.argument("keys"), 1, func() {
 			value := m.loadN(values, 0, s.columns)
+			prefetchNextHead(m, values, s.columns)
 			accumulateTile(m, sums, value, func(i int) vector { return m.broadcast(key, 4*i) })
 			m.advance(key, 4*panel)
 			m.advanceBy(values, ldv, 4)
@@ -94,6 +95,14 @@ func mix(m vectors) {
 		m.advance(weights, 4*height)
 		m.advance(scales, 4*height)
 	})
+}
+
+// prefetchNextHead asks for the floats that lie a panel after those just read. Each
+// token's row is on another page, so the processor would not.
+func prefetchNextHead(m machine, p scalar, floats int) {
+	for offset := 0; offset < 4*floats; offset += cacheLine {
+		m.prefetch(p, 4*panel+offset)
+	}
 }
 
 // The arrays of an int8 matrix's columns, in the order in which a strip keeps them.

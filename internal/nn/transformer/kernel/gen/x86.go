@@ -158,6 +158,8 @@ func (m *x86) takeRows(p, stride scalar, scale, n int) (r rows) {
 	return r
 }
 
+func (m *x86) prefetch(p scalar, offset int) { m.PREFETCHT0(memory(p, offset)) }
+
 func (m *x86) prefetchTwo(p, pace scalar) {
 	m.PREFETCHT1(memory(p, 0))
 	m.PREFETCHT1(memory(p, 0).Idx(pace.(reg.Register), 1))
