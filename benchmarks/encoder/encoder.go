@@ -1,5 +1,5 @@
-// Package encoder times the local encoder, alone or turn about with a peer that
-// runs the same model in another process.
+// Package encoder times the local encoder, alone or turn about with peers that
+// run the same model in other processes.
 //
 // Deprecated: It serves memstone itself, and is kept only for programs that already
 // import it. Run `memstone bench` instead.
@@ -8,19 +8,21 @@ package encoder
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"runtime"
 	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
 
+	"github.com/memstone/memstone/benchmarks/internal/clock"
+	"github.com/memstone/memstone/benchmarks/machine"
 	"github.com/memstone/memstone/embed"
 	"github.com/memstone/memstone/embed/local"
 	"github.com/memstone/memstone/internal/nn/transformer/kernel"
 )
 
-// PeerModel is the model that benchmarks/peers/onnx_peer.py runs. It has the
+// PeerModel is the model that the encoders in benchmarks/peers run. It has the
 // same shape as the default embedder.
 const PeerModel = "sentence-transformers/all-MiniLM-L6-v2"
 
@@ -35,6 +37,8 @@ type Options struct {
 	Rounds int
 	// Peer is a command that speaks the protocol of onnx_peer.py.
 	Peer []string
+	// Peers are more such commands.
+	Peers [][]string
 }
 
 // Report is what Run measured.
@@ -56,7 +60,8 @@ type Result struct {
 	Texts    int    `json:"texts"`
 	Tokens   int    `json:"tokens"` // without markers
 	Engine   string `json:"engine"`
-	// MS is the median time for all the texts.
+	// MS is the median time for all the texts. On one thread it is processor time,
+	// where the system tells that.
 	MS float64 `json:"ms"`
 	// Cosine is the lowest to memstone's float32 vectors.
 	Cosine float64 `json:"cosine"`
@@ -76,13 +81,20 @@ func Run(ctx context.Context, opts Options) (Report, error) {
 	if opts.Rounds < 0 {
 		return Report{}, fmt.Errorf("the number of rounds is %d; it must be positive", opts.Rounds)
 	}
+	peers := opts.Peers
 	if len(opts.Peer) > 0 {
+		peers = append([][]string{opts.Peer}, peers...)
+	}
+	if slices.ContainsFunc(peers, func(command []string) bool { return len(command) == 0 }) {
+		return Report{}, errors.New("a peer's command is empty")
+	}
+	if len(peers) > 0 {
 		opts.Model = cmp.Or(opts.Model, PeerModel)
 	}
 	opts.Local.Threads = cmp.Or(opts.Local.Threads, 1)
 	report := Report{
 		Kernels: kernel.Name(), Threads: opts.Local.Threads, Rounds: cmp.Or(opts.Rounds, 5),
-		System: fmt.Sprintf("%s/%s, %d cores", runtime.GOOS, runtime.GOARCH, runtime.NumCPU()),
+		System: machine.String(),
 	}
 	var contenders []contender
 	var counter embed.TokenCounter
@@ -93,16 +105,16 @@ func Run(ctx context.Context, opts Options) (Report, error) {
 			return Report{}, err
 		}
 		defer e.Close()
-		contenders, counter, report.Model = append(contenders, ours(ctx, e, !precise && kernel.FastInt8())), e, e.Model().Name
+		contenders, counter, report.Model = append(contenders, ours(ctx, e, report.Threads, !precise && kernel.FastInt8())), e, e.Model().Name
 	}
 	var err error
 	if report.OpenMS, err = timeOpen(ctx, opts, report.Rounds); err != nil {
 		return Report{}, err
 	}
 	var rest time.Duration
-	if len(opts.Peer) > 0 {
+	for _, command := range peers {
 		rest = 100 * time.Millisecond // its idle threads spin for a while, and would slow the next turn
-		p, err := startPeer(ctx, opts.Peer)
+		p, err := startPeer(ctx, command)
 		if err != nil {
 			return Report{}, err
 		}
@@ -126,13 +138,13 @@ func precision(int8 bool) string {
 	return " float32"
 }
 
-func ours(ctx context.Context, e embed.Embedder, int8 bool) contender {
+func ours(ctx context.Context, e embed.Embedder, threads int, int8 bool) contender {
 	return func(w workload) (t turn, err error) {
 		t.Name = "memstone" + precision(int8)
 		for i := 0; i < w.repeat && err == nil; i++ {
-			start := time.Now()
+			elapsed := clock.Stopwatch(threads)
 			t.Vectors, err = e.Embed(ctx, embed.Passage, w.texts)
-			t.Seconds = append(t.Seconds, time.Since(start).Seconds())
+			t.Seconds = append(t.Seconds, elapsed())
 		}
 		return t, err
 	}
@@ -179,7 +191,7 @@ func race(ctx context.Context, contenders []contender, w workload, rounds int, r
 	for _, t := range totals {
 		cosine := lowestCosine(totals[0].Vectors, t.Vectors)
 		if cosine < 0.9 {
-			return nil, fmt.Errorf("%s runs another model (cosine %.2f); the ONNX peer runs %s", t.Name, cosine, PeerModel)
+			return nil, fmt.Errorf("%s runs another model (cosine %.2f); the peers run %s", t.Name, cosine, PeerModel)
 		}
 		results = append(results, Result{w.name, len(w.texts), w.tokens, t.Name, medianMS(t.Seconds), cosine})
 	}

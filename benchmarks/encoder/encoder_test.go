@@ -36,13 +36,14 @@ func TestMain(m *testing.M) {
 	fmt.Fprintln(os.Stderr, err)
 }
 
-func TestBesideAPeer(t *testing.T) {
+func TestBesidePeers(t *testing.T) {
 	if testing.Short() {
 		t.Skip("rests between turns")
 	}
 	dir := tiny.New("bert", false).Folder(t, nil)
-	report, err := encoder.Run(t.Context(), encoder.Options{Model: dir, Rounds: 1, Peer: []string{os.Args[0], "peer", dir}})
-	if err != nil || len(report.Results) != 3*4 {
+	peer := []string{os.Args[0], "peer", dir}
+	report, err := encoder.Run(t.Context(), encoder.Options{Model: dir, Rounds: 1, Peer: peer, Peers: [][]string{peer}})
+	if err != nil || len(report.Results) != 3*6 {
 		t.Fatal(report, err)
 	}
 	for _, r := range report.Results {
@@ -50,7 +51,7 @@ func TestBesideAPeer(t *testing.T) {
 			t.Errorf("%+v", r)
 		}
 	}
-	if strings.Count(report.String(), "peer int8") != 3 {
+	if strings.Count(report.String(), "peer int8") != 3*2 {
 		t.Error(report)
 	}
 }

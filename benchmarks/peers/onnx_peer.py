@@ -1,6 +1,6 @@
 """ONNX Runtime as a peer for `memstone bench encoder`.
 
-    pip install onnxruntime onnx 'tokenizers<1' huggingface_hub
+    pip install onnxruntime onnx sympy 'tokenizers<1' huggingface_hub
     memstone bench encoder --peer "python benchmarks/peers/onnx_peer.py"
 
 It runs all-MiniLM-L6-v2, in float32 and in ONNX Runtime's dynamic int8 mode.
@@ -17,6 +17,7 @@ import tempfile
 import time
 
 os.environ["TOKENIZERS_PARALLELISM"] = "false"  # keep to the threads that were asked for
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 import numpy as np
 import onnxruntime as ort
@@ -71,10 +72,12 @@ def embed(model, texts, batch):
     return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
 
 
-def timed(*args):
-    start = time.perf_counter()
-    vectors = embed(*args)
-    return time.perf_counter() - start, vectors
+def timed(model, *args):
+    threads = model.get_session_options().intra_op_num_threads
+    clock = time.process_time if threads == 1 and os.name == "posix" else time.perf_counter
+    start = clock()
+    vectors = embed(model, *args)
+    return clock() - start, vectors
 
 
 @functools.cache

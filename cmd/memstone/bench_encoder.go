@@ -12,11 +12,11 @@ func init() { registerBench(benchEncoderCommand) }
 
 func benchEncoderCommand(a *app) *cobra.Command {
 	var o encoder.Options
-	var peer string
+	var peers []string
 	cmd := &cobra.Command{
 		Use:   "encoder",
 		Short: "Time the local model on a query, messages and passages",
-		Long: "Time the local model in float32 and int8, alone or turn about with a peer.\n" +
+		Long: "Time the local model in float32 and int8, alone or turn about with peers.\n" +
 			"With a peer, the default model is the peer's: " + encoder.PeerModel + ".",
 		Example: `  memstone bench encoder
   memstone bench encoder --threads 2 --peer "python benchmarks/peers/onnx_peer.py"`,
@@ -28,7 +28,12 @@ func benchEncoderCommand(a *app) *cobra.Command {
 			if o.Local.Threads < 1 || o.Rounds < 1 {
 				return usagef("--threads and --rounds must be at least 1")
 			}
-			o.Model, o.Peer, o.Local.Dir, o.Local.Progress = a.model, strings.Fields(peer), a.modelsDir, a.downloadProgress()
+			o.Model, o.Local.Dir, o.Local.Progress = a.model, a.modelsDir, a.downloadProgress()
+			for _, peer := range peers {
+				if command := strings.Fields(peer); len(command) > 0 {
+					o.Peers = append(o.Peers, command)
+				}
+			}
 			report, err := encoder.Run(cmd.Context(), o)
 			if err != nil {
 				return err
@@ -38,6 +43,6 @@ func benchEncoderCommand(a *app) *cobra.Command {
 	}
 	cmd.Flags().IntVar(&o.Local.Threads, "threads", 1, "how many threads each side may use")
 	cmd.Flags().IntVar(&o.Rounds, "rounds", 5, "how many turns each side gets")
-	cmd.Flags().StringVar(&peer, "peer", "", "the peer's command, split at spaces")
+	cmd.Flags().StringArrayVar(&peers, "peer", nil, "a peer's command, split at spaces; may be repeated")
 	return cmd
 }

@@ -1,6 +1,6 @@
 //go:build !unix
 
-package ann
+package clock
 
 import "time"
 
