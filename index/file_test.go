@@ -36,14 +36,46 @@ func TestSavedBytesAreTheSameEverywhere(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
 	for _, threads := range []int{1, 4} {
 		runtime.GOMAXPROCS(threads)
-		x, words := newJudged(t, graph, 21), index.NewKeywords()
-		x.put(whole(400, 21)...)
-		x.remove(0, 7, 99, 399)
-		words.Put(randomTexts(seeded(12), 100, 100))
-		const want = "758c5fe145bb821d"
-		if got := fmt.Sprintf("%.8x", sha256.Sum256(append(saved(t, x), saved(t, words)...))); got != want {
+		x, words := pinnedIndexes(t)
+		const want = "dfa86c488aa85352"
+		if got := digest(saved(t, x), saved(t, words)); got != want {
 			t.Errorf("%d threads: the files hash to %s, want %s", threads, got, want)
 		}
+	}
+}
+
+func pinnedIndexes(t *testing.T) (*judged, match.Keywords) {
+	x, words := newJudged(t, graph, 21), index.NewKeywords()
+	x.put(whole(400, 21)...)
+	x.remove(0, 7, 99, 399)
+	words.Put(randomTexts(seeded(12), 100, 100))
+	return x, words
+}
+
+func digest(files ...[]byte) string {
+	return fmt.Sprintf("%.8x", sha256.Sum256(slices.Concat(files...)))
+}
+
+// A file of version 1 is one of today less its last two arrays, which hold the sketches.
+func TestAFileWithoutSketchesOpensWhole(t *testing.T) {
+	x, words := pinnedIndexes(t)
+	const slots = 397
+	file := saved(t, x)
+	old := slices.Clone(file[:len(file)-slots*64-(slots*4+63)&^63])
+	old[4] = 1
+	if got, released := digest(old, saved(t, words)), "758c5fe145bb821d"; got != released {
+		t.Fatalf("the file hashes to %s, and the one that was released to %s", got, released)
+	}
+	loaded, err := graph.Load(old)
+	if err != nil {
+		t.Fatal(err)
+	}
+	today, err := graph.Load(file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if !bytes.Equal(saved(t, loaded), saved(t, today)) {
+		t.Error("saved again, it differs from a file of today")
 	}
 }
 
@@ -51,13 +83,14 @@ func TestSaveLeavesNoTraceOfVectors(t *testing.T) {
 	eachKind(t, func(t *testing.T, kind index.Kind) {
 		set, x := ann.Clustered(100, 1, 64, 13), newJudged(t, kind, 64)
 		holds := func(v []float32) bool {
-			codes := make([]int8, 128)
-			vec.Encode(v, codes[:64], codes[64:])
+			codes := make([]int8, 192)
+			scale, _ := vec.Encode(v, codes[:64], codes[64:128])
+			new(vec.Probe).Sketch(codes[:64], scale, codes[128:])
 			raw, file := make([]byte, len(codes)), saved(t, x)
 			for i, c := range codes {
 				raw[i] = byte(c)
 			}
-			return bytes.Contains(file, raw[:16]) || bytes.Contains(file, raw[64:80])
+			return bytes.Contains(file, raw[:16]) || bytes.Contains(file, raw[64:80]) || bytes.Contains(file, raw[128:144])
 		}
 		x.fill(set.Base)
 		x.reopen()

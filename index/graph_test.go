@@ -139,6 +139,24 @@ func TestTightGroupsWrittenInTurn(t *testing.T) {
 	}
 }
 
+// A scan by sketches must rescore all that they cannot tell apart, at any distance.
+func TestScansBySketchesMissNothing(t *testing.T) {
+	const n, width = 1200, 200
+	rng, x := seeded(20), newJudged(t, graph, width)
+	centre := unit(rng, width)
+	vectors := make([][]float32, n+20)
+	for i := range vectors {
+		v := unit(rng, width)
+		for j := range v {
+			v[j] = centre[j] + v[j]/float32(int(1)<<(i%4*2))
+		}
+		vectors[i] = normalized(v)
+	}
+	x.fill(vectors[:n])
+	x.needRecall(1, vectors[n:], 10, setOf(n, func(id int) bool { return id%3 == 0 }))
+	x.needRecall(1, vectors[n:], 10, setOf(n, func(id int) bool { return id%21 < 5 }))
+}
+
 // Churn wears away the links between clusters, of which a sparse graph has few.
 func TestClustersStayReachableAfterChurn(t *testing.T) {
 	heavy(t)

@@ -56,6 +56,15 @@ type Vectors interface {
 	Save(w io.Writer) error
 }
 
+// LateLinker is a Vectors that can put off the slow part of a write.
+type LateLinker interface {
+	// PutUnlinked is a Put that leaves the vectors out of the graph. Searches find
+	// them by a scan, until LinkSome or Save has linked them.
+	PutUnlinked(items []Item) error
+	// LinkSome links a few of them, and reports whether more are left.
+	LinkSome() (more bool)
+}
+
 // Text is an id with its analysed terms, in order and with repeats.
 type Text struct {
 	ID    uint32

@@ -1,4 +1,4 @@
-// Package vec holds vectors as 8-bit codes and multiplies them quickly.
+// Package vec holds vectors as 8-bit codes and 4-bit sketches, and multiplies them quickly.
 //
 // The sums are of integers and every float operation is rounded by itself, so
 // all processors and all kernels give the same bits.

@@ -12,13 +12,18 @@ func Dots(code []int8, scale float32, table *Table[int8], scales []float32, rows
 	if len(rows) == 0 {
 		return
 	}
-	// The kernels check nothing, so every bound is checked here.
+	checkRows(table, scales, rows, out)
+	_ = code[table.stride-1]
+	chosen.dots(code[:table.stride], scale, table.pages, scales, rows, out)
+}
+
+// checkRows checks the bounds that the kernels do not.
+func checkRows(table *Table[int8], scales []float32, rows []uint32, out []float32) {
 	scales = scales[:min(len(scales), table.rows)]
 	for _, row := range rows {
 		_ = scales[row]
 	}
-	_, _ = code[table.stride-1], out[len(rows)-1]
-	chosen.dots(code[:table.stride], scale, table.pages, scales, rows, out)
+	_ = out[len(rows)-1]
 }
 
 // Kernel names the instructions that Dots uses on this processor.
@@ -27,11 +32,13 @@ func Kernel() string { return chosen.name }
 type kernel struct {
 	name string
 	dots func(code []int8, scale float32, pages [][]int8, scales []float32, rows []uint32, out []float32)
+	// sketchDots takes a code that is twice as long as a row.
+	sketchDots func(code []int8, scale float32, pages [][]int8, scales []float32, rows []uint32, out []float32, offset int32)
 }
 
 // kernels lists what this processor can run, fastest first.
 var (
-	kernels = append(assembly(), kernel{"go", dotsGo})
+	kernels = append(assembly(), kernel{"go", dotsGo, sketchDotsGo})
 	chosen  = kernels[slices.IndexFunc(kernels, kernel.works)]
 )
 
@@ -44,9 +51,11 @@ func (k kernel) works() bool {
 		page[i] = int8(i*i*31%255 - 127)
 	}
 	pages, scales, rows := [][]int8{page[:]}, []float32{1, 2, 3}, []uint32{2, 0, 1, 1, 0, 2}
-	var got, want [6]float32
+	var got, want [12]float32
 	k.dots(page[:stride], 0.5, pages, scales, rows, got[:])
 	dotsGo(page[:stride], 0.5, pages, scales, rows, want[:])
+	k.sketchDots(page[:2*stride], 0.5, pages, scales, rows, got[len(rows):], -77)
+	sketchDotsGo(page[:2*stride], 0.5, pages, scales, rows, want[len(rows):], -77)
 	return got == want
 }
 

@@ -8,10 +8,10 @@ import "golang.org/x/sys/cpu"
 
 func assembly() (list []kernel) {
 	if cpu.X86.HasAVX2 && cpu.X86.HasAVX512F && cpu.X86.HasAVX512VNNI {
-		list = append(list, kernel{"avx512-vnni", dotsVNNI})
+		list = append(list, kernel{"avx512-vnni", dotsVNNI, sketchDotsVNNI})
 	}
 	if cpu.X86.HasAVX2 {
-		list = append(list, kernel{"avx2", dotsAVX2})
+		list = append(list, kernel{"avx2", dotsAVX2, sketchDotsAVX2})
 	}
 	return list
 }
@@ -21,6 +21,12 @@ func dotsVNNI(code []int8, scale float32, pages [][]int8, scales []float32, rows
 
 //go:noescape
 func dotsAVX2(code []int8, scale float32, pages [][]int8, scales []float32, rows []uint32, out []float32)
+
+//go:noescape
+func sketchDotsVNNI(code []int8, scale float32, pages [][]int8, scales []float32, rows []uint32, out []float32, offset int32)
+
+//go:noescape
+func sketchDotsAVX2(code []int8, scale float32, pages [][]int8, scales []float32, rows []uint32, out []float32, offset int32)
 
 // Prefetch starts loading the 128 bytes at p into the cache.
 //

@@ -206,6 +206,218 @@ line:
 	VZEROUPPER
 	RET
 
+// func sketchDotsAVX2(code []int8, scale float32, pages [][]int8, scales []float32, rows []uint32, out []float32, offset int32)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·sketchDotsAVX2(SB), NOSPLIT, $0-132
+	MOVQ         code_base+0(FP), AX
+	MOVQ         code_len+8(FP), CX
+	MOVQ         pages_base+32(FP), DX
+	MOVQ         scales_base+56(FP), BX
+	MOVQ         rows_base+80(FP), SI
+	MOVQ         rows_len+88(FP), DI
+	MOVQ         out_base+104(FP), R8
+	VMOVSS       scale+24(FP), X0
+	SHRQ         $0x01, CX
+	MOVL         offset+128(FP), R9
+	VMOVD        R9, X1
+	VPCMPEQW     Y2, Y2, Y2
+	VPSRLW       $0x0f, Y2, Y2
+	MOVL         $0x0f0f0f0f, R9
+	VMOVD        R9, X3
+	VPBROADCASTD X3, Y3
+
+	// Start fetching the first rows.
+	XORQ R9, R9
+
+warm:
+	MOVL       (SI)(R9*4), R10
+	PREFETCHT0 (BX)(R10*4)
+	MOVQ       R10, R11
+	SHRQ       $0x0a, R11
+	LEAQ       (R11)(R11*2), R11
+	ANDQ       $0x000003ff, R10
+	IMULQ      CX, R10
+	ADDQ       (DX)(R11*8), R10
+	XORQ       R11, R11
+
+warmline:
+	PREFETCHT0 (R10)(R11*1)
+	ADDQ       $0x40, R11
+	CMPQ       R11, CX
+	JLT        warmline
+	INCQ       R9
+	CMPQ       R9, DI
+	JGE        warmed
+	CMPQ       R9, $0x08
+	JLT        warm
+
+warmed:
+	XORQ R9, R9
+
+	// Multiply each row while fetching a later one.
+row:
+	LEAQ       8(R9), R10
+	CMPQ       R10, DI
+	CMOVQGE    R9, R10
+	MOVL       (SI)(R10*4), R10
+	PREFETCHT0 (BX)(R10*4)
+	MOVQ       R10, R11
+	SHRQ       $0x0a, R11
+	LEAQ       (R11)(R11*2), R11
+	ANDQ       $0x000003ff, R10
+	IMULQ      CX, R10
+	ADDQ       (DX)(R11*8), R10
+	MOVL       (SI)(R9*4), R11
+	VMULSS     (BX)(R11*4), X0, X5
+	MOVQ       R11, R12
+	SHRQ       $0x0a, R12
+	LEAQ       (R12)(R12*2), R12
+	ANDQ       $0x000003ff, R11
+	IMULQ      CX, R11
+	ADDQ       (DX)(R12*8), R11
+	VPXOR      Y4, Y4, Y4
+	XORQ       R12, R12
+
+line:
+	PREFETCHT0   (R10)(R12*1)
+	VMOVDQU      (R11)(R12*1), Y6
+	VPSRLW       $0x04, Y6, Y7
+	VPAND        Y3, Y6, Y6
+	VPAND        Y3, Y7, Y7
+	VPMADDUBSW   (AX)(R12*2), Y6, Y6
+	VPMADDUBSW   64(AX)(R12*2), Y7, Y7
+	VPADDW       Y7, Y6, Y6
+	VMOVDQU      32(R11)(R12*1), Y7
+	VPSRLW       $0x04, Y7, Y8
+	VPAND        Y3, Y7, Y7
+	VPAND        Y3, Y8, Y8
+	VPMADDUBSW   32(AX)(R12*2), Y7, Y7
+	VPMADDUBSW   96(AX)(R12*2), Y8, Y8
+	VPADDW       Y8, Y7, Y7
+	VPADDW       Y7, Y6, Y6
+	VPMADDWD     Y2, Y6, Y6
+	VPADDD       Y6, Y4, Y4
+	ADDQ         $0x40, R12
+	CMPQ         R12, CX
+	JLT          line
+	VEXTRACTI128 $0x01, Y4, X6
+	VPADDD       X4, X6, X6
+	VPSHUFD      $0x4e, X6, X4
+	VPADDD       X4, X6, X6
+	VPSHUFD      $0xb1, X6, X4
+	VPADDD       X4, X6, X6
+	VPADDD       X6, X6, X6
+	VPADDD       X1, X6, X6
+	VCVTDQ2PS    X6, X6
+	VMULSS       X5, X6, X6
+	VMOVSS       X6, (R8)(R9*4)
+	INCQ         R9
+	CMPQ         R9, DI
+	JLT          row
+	VZEROUPPER
+	RET
+
+// func sketchDotsVNNI(code []int8, scale float32, pages [][]int8, scales []float32, rows []uint32, out []float32, offset int32)
+// Requires: AVX, AVX2, AVX512F, AVX512VNNI, CMOV, MMX+
+TEXT ·sketchDotsVNNI(SB), NOSPLIT, $0-132
+	MOVQ         code_base+0(FP), AX
+	MOVQ         code_len+8(FP), CX
+	MOVQ         pages_base+32(FP), DX
+	MOVQ         scales_base+56(FP), BX
+	MOVQ         rows_base+80(FP), SI
+	MOVQ         rows_len+88(FP), DI
+	MOVQ         out_base+104(FP), R8
+	VMOVSS       scale+24(FP), X0
+	SHRQ         $0x01, CX
+	MOVL         offset+128(FP), R9
+	VMOVD        R9, X1
+	MOVL         $0x0f0f0f0f, R9
+	VPBROADCASTD R9, Z2
+
+	// Start fetching the first rows.
+	XORQ R9, R9
+
+warm:
+	MOVL       (SI)(R9*4), R10
+	PREFETCHT0 (BX)(R10*4)
+	MOVQ       R10, R11
+	SHRQ       $0x0a, R11
+	LEAQ       (R11)(R11*2), R11
+	ANDQ       $0x000003ff, R10
+	IMULQ      CX, R10
+	ADDQ       (DX)(R11*8), R10
+	XORQ       R11, R11
+
+warmline:
+	PREFETCHT0 (R10)(R11*1)
+	ADDQ       $0x40, R11
+	CMPQ       R11, CX
+	JLT        warmline
+	INCQ       R9
+	CMPQ       R9, DI
+	JGE        warmed
+	CMPQ       R9, $0x08
+	JLT        warm
+
+warmed:
+	XORQ R9, R9
+
+	// Multiply each row while fetching a later one.
+row:
+	LEAQ       8(R9), R10
+	CMPQ       R10, DI
+	CMOVQGE    R9, R10
+	MOVL       (SI)(R10*4), R10
+	PREFETCHT0 (BX)(R10*4)
+	MOVQ       R10, R11
+	SHRQ       $0x0a, R11
+	LEAQ       (R11)(R11*2), R11
+	ANDQ       $0x000003ff, R10
+	IMULQ      CX, R10
+	ADDQ       (DX)(R11*8), R10
+	MOVL       (SI)(R9*4), R11
+	VMULSS     (BX)(R11*4), X0, X5
+	MOVQ       R11, R12
+	SHRQ       $0x0a, R12
+	LEAQ       (R12)(R12*2), R12
+	ANDQ       $0x000003ff, R11
+	IMULQ      CX, R11
+	ADDQ       (DX)(R12*8), R11
+	VPXORD     Z3, Z3, Z3
+	VPXORD     Z4, Z4, Z4
+	XORQ       R12, R12
+
+line:
+	PREFETCHT0    (R10)(R12*1)
+	VMOVDQU32     (R11)(R12*1), Z7
+	VPANDD        Z7, Z2, Z6
+	VPXORD        Z6, Z7, Z7
+	VPDPBUSD      (AX)(R12*2), Z6, Z3
+	VPDPBUSD      64(AX)(R12*2), Z7, Z4
+	ADDQ          $0x40, R12
+	CMPQ          R12, CX
+	JLT           line
+	VPSRAD        $0x04, Z4, Z4
+	VPADDD        Z4, Z3, Z3
+	VEXTRACTI64X4 $0x01, Z3, Y6
+	VPADDD        Y3, Y6, Y6
+	VEXTRACTI128  $0x01, Y6, X7
+	VPADDD        X6, X7, X7
+	VPSHUFD       $0x4e, X7, X6
+	VPADDD        X6, X7, X7
+	VPSHUFD       $0xb1, X7, X6
+	VPADDD        X6, X7, X7
+	VPADDD        X7, X7, X7
+	VPADDD        X1, X7, X7
+	VCVTDQ2PS     X7, X7
+	VMULSS        X5, X7, X7
+	VMOVSS        X7, (R8)(R9*4)
+	INCQ          R9
+	CMPQ          R9, DI
+	JLT           row
+	VZEROUPPER
+	RET
+
 // func Prefetch(p *uint32)
 // Requires: MMX+
 TEXT ·Prefetch(SB), NOSPLIT, $0-8

@@ -60,7 +60,9 @@ func TestKernelsMatchTheirTwin(t *testing.T) {
 			t.Errorf("%s fails its check at start-up", k.name)
 		}
 	}
-	if (kernel{dots: func([]int8, float32, [][]int8, []float32, []uint32, []float32) {}}).works() {
+	idleDots := func([]int8, float32, [][]int8, []float32, []uint32, []float32) {}
+	idleSketchDots := func([]int8, float32, [][]int8, []float32, []uint32, []float32, int32) {}
+	if (kernel{"", idleDots, sketchDotsGo}).works() || (kernel{"", dotsGo, idleSketchDots}).works() {
 		t.Error("a kernel that does nothing passes the check at start-up")
 	}
 }

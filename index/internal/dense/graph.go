@@ -27,12 +27,18 @@ type graph struct {
 	// out of the graph, where they would crowd out every other link.
 	twin  []uint32
 	entry uint32 // a node of the top level, or none
+
+	sketches    vec.Table[int8] // of each slot's coarse code, so twins have the same
+	sketchScale []float32
 }
 
-func newGraph(degree, slots int) *graph {
+func newGraph(degree, width, slots int) *graph {
 	rows := vec.NewTable[uint32](degree, nil)
-	return (&graph{links: rows, upper: rows, upperAt: []uint32{0}, entry: none}).grown(slots)
+	sketches := vec.NewTable[int8](sketchStride(width), nil)
+	return (&graph{links: rows, upper: rows, upperAt: []uint32{0}, entry: none, sketches: sketches}).grown(slots)
 }
+
+func sketchStride(width int) int { return vec.SketchStride(min(max(width, 1), vec.MaxWidth)) }
 
 // grown returns the graph with room for n slots, and leaves g as it was.
 func (g *graph) grown(n int) *graph {
@@ -46,6 +52,9 @@ func (g *graph) grown(n int) *graph {
 		upperAt: upperAt,
 		twin:    grown(g.twin, n, none),
 		entry:   g.entry,
+
+		sketches:    g.sketches.Grown(n, 0),
+		sketchScale: grown(g.sketchScale, n, 0),
 	}
 }
 

@@ -1,14 +1,15 @@
-// Package dense is the vector index: 8-bit codes that are scanned, or walked by
-// an HNSW graph, and then rescored at 16 bits.
+// Package dense is the vector index: 8-bit codes that are scanned, or 4-bit
+// sketches that are walked by an HNSW graph, and then rescored at 16 bits.
 //
 // Each vector has a slot, which is a row in each of these arrays:
 //
 //	head[id] ─► slot ─next─► slot ─next─► none     the windows of an id
 //	            │
 //	            ├ owner                  its id, or none once it is dead
-//	            ├ coarse, scale          read by every search
+//	            ├ coarse, scale          scanned if there is no graph, and read to link and rescore
 //	            ├ fine, fineScale        read only to rescore
-//	            └ links, upperAt, twin   the graph, if there is one
+//	            ├ links, upperAt, twin   the graph, if there is one
+//	            └ sketches, sketchScale  what its searches read
 //
 // Searches do not wait for the writer. It fills a slot while nothing leads
 // there, and then publishes it with atomic stores to head, owner and links. It
@@ -72,6 +73,7 @@ type Index struct {
 
 	shape sync.RWMutex // searches share it; the writer takes it to replace arrays
 	arrays
+	unlinked []uint32 // slots that wait to join the graph; see unlinked.go
 
 	ids, vectors atomic.Int64  // that are live
 	peakScale    atomic.Uint32 // the bits of the largest scale, which bounds rounding errors
@@ -95,7 +97,9 @@ type arrays struct {
 
 // Put implements match.Vectors. If it fails, it has changed nothing. An item
 // with no vectors removes its id.
-func (x *Index) Put(items []match.Item) error {
+func (x *Index) Put(items []match.Item) error { return x.putAll(items, false) }
+
+func (x *Index) putAll(items []match.Item, linkLater bool) error {
 	for _, item := range items {
 		if err := x.check(item); err != nil {
 			return fmt.Errorf("index: id %d: %w", item.ID, err)
@@ -108,7 +112,7 @@ func (x *Index) Put(items []match.Item) error {
 		for ; n < len(items) && vectors < roundSize; n++ {
 			vectors += len(items[n].Vectors)
 		}
-		x.put(items[:n], vectors)
+		x.put(items[:n], vectors, linkLater)
 		items = items[n:]
 	}
 	return nil
@@ -133,7 +137,7 @@ func (x *Index) check(item match.Item) error {
 
 // put stores a few items. What they replace dies only once they are linked, so
 // that a search finds one or the other.
-func (x *Index) put(items []match.Item, vectors int) {
+func (x *Index) put(items []match.Item, vectors int, linkLater bool) {
 	x.reserve(items, vectors)
 	added, replaced := make([]uint32, 0, vectors), make([]uint32, 0, 8)
 	for _, item := range items {
@@ -142,12 +146,17 @@ func (x *Index) put(items []match.Item, vectors int) {
 			first = x.store(v, first)
 			added = append(added, first)
 		}
+		if x.graph != nil {
+			x.sketch(x.graph, added[len(added)-len(item.Vectors):])
+		}
 		replaced = append(replaced, x.setHead(item.ID, first))
 		for slot := first; slot != none; slot = x.next[slot] {
 			atomic.StoreUint32(&x.owner[slot], item.ID)
 		}
 	}
-	if x.graph != nil {
+	if linkLater {
+		x.alone(func() { x.unlinked = append(x.unlinked, added...) })
+	} else if x.graph != nil {
 		x.link(x.graph, added)
 	}
 	for _, first := range replaced {
@@ -266,14 +275,15 @@ func (x *Index) Has(id uint32) bool {
 // Len implements match.Vectors.
 func (x *Index) Len() int { return int(x.ids.Load()) }
 
-// Bytes implements match.Vectors. It leaves out the fine codes.
+// Bytes implements match.Vectors. It leaves out the codes that searches read only to rescore.
 func (x *Index) Bytes() int64 {
 	x.shape.RLock()
 	defer x.shape.RUnlock()
 	const fixed = 384
-	size := fixed + x.coarse.Bytes() + 4*int64(len(x.head)+4*len(x.owner))
-	if g := x.graph; g != nil {
-		size += g.links.Bytes() + g.upper.Bytes() + 8*int64(len(g.twin))
+	size := fixed + 4*int64(len(x.head)+4*len(x.owner))
+	g := x.graph
+	if g == nil {
+		return size + x.coarse.Bytes()
 	}
-	return size
+	return size + g.sketches.Bytes() + g.links.Bytes() + g.upper.Bytes() + 12*int64(len(g.twin))
 }

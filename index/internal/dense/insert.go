@@ -38,15 +38,21 @@ type edge struct {
 
 // buildGraph returns a new graph of the live slots. Searches cannot see it yet.
 func (x *Index) buildGraph() *graph {
-	g := newGraph(2*x.kind.Links, len(x.owner))
+	g := newGraph(2*x.kind.Links, x.width, len(x.owner))
+	slots := x.liveSlots()
+	x.sketch(g, slots)
+	x.link(g, slots)
+	return g
+}
+
+func (x *Index) liveSlots() []uint32 {
 	slots := make([]uint32, 0, x.vectors.Load())
 	for slot := range uint32(x.used) {
 		if x.live(slot) {
 			slots = append(slots, slot)
 		}
 	}
-	x.link(g, slots)
-	return g
+	return slots
 }
 
 // link adds slots to g.

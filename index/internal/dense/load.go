@@ -3,6 +3,7 @@ package dense
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/memstone/memstone/index/internal/layout"
 	"github.com/memstone/memstone/internal/match"
@@ -12,14 +13,15 @@ import (
 // MaxLinks is the largest Kind.Links.
 const MaxLinks = 128
 
-// Load implements match.Kind. It copies nothing, and reads neither codes nor links.
+// Load implements match.Kind. It copies nothing, and reads neither codes nor links,
+// unless it has to make the sketches that an older file lacks.
 func (k *Kind) Load(data []byte) (match.Vectors, error) {
 	r := layout.NewReader(data)
 	h := layout.Read[uint32](r, headerWords)
 	switch {
 	case h == nil || h[hMagic] != magic:
 		return nil, fmt.Errorf("index: not a vector index: %w", layout.ErrMalformed)
-	case h[hVersion] != version:
+	case h[hVersion] != version && h[hVersion] != versionUnsketched:
 		return nil, fmt.Errorf("index: saved in format %d, and this program reads %d; rebuild it", h[hVersion], version)
 	case h[hPolicy] != uint32(k.Policy):
 		return nil, fmt.Errorf("index: saved by another kind of index than %q; rebuild it", k.Name())
@@ -41,11 +43,20 @@ func (k *Kind) Load(data []byte) (match.Vectors, error) {
 	}
 	x.coarse = vec.NewTable(stride, layout.Read[int8](r, n*uint64(stride)))
 	x.fine = vec.NewTable(stride, layout.Read[int8](r, n*uint64(stride)))
+	if g := x.graph; g != nil && h[hVersion] == version {
+		g.sketchScale = layout.Read[float32](r, n)
+		g.sketches = vec.NewTable(sketchStride(x.width), layout.Read[int8](r, n*uint64(sketchStride(x.width))))
+	}
 	if err := r.Close(); err != nil {
 		return nil, fmt.Errorf("index: size: %w", err)
 	}
 	if !x.countChains() || !x.measureScales() || x.graph != nil && !x.graph.sound() {
 		return nil, fmt.Errorf("index: contents: %w", layout.ErrMalformed)
+	}
+	if g := x.graph; g != nil && h[hVersion] == versionUnsketched {
+		g.sketchScale = make([]float32, x.used)
+		g.sketches = vec.NewTable(sketchStride(x.width), make([]int8, x.used*sketchStride(x.width)))
+		x.sketch(g, x.liveSlots())
 	}
 	return x, nil
 }
@@ -79,7 +90,8 @@ func (x *Index) measureScales() bool {
 	return max(peak, finePeak) <= math.Float32bits(1)
 }
 
-// sound reports whether levels and twins can be followed without leaving the arrays.
+// sound reports whether levels and twins can be followed without leaving the arrays,
+// and whether the sketches' scales are possible.
 func (g *graph) sound() bool {
 	n := uint32(len(g.twin))
 	for slot := range n {
@@ -89,6 +101,9 @@ func (g *graph) sound() bool {
 		if twin := g.twin[slot]; twin != none && (twin != slot+1 || twin == n || !g.isFollower(twin)) {
 			return false
 		}
+	}
+	if slices.ContainsFunc(g.sketchScale, func(scale float32) bool { return math.Float32bits(scale) > math.Float32bits(1) }) {
+		return false
 	}
 	return int(g.upperAt[n]) == g.upper.Len() && (g.entry < n || g.entry == none)
 }

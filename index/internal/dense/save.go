@@ -24,13 +24,16 @@ const (
 	headerWords
 
 	magic   = 0x7876736d // "msvx"
-	version = 1
+	version = 2
+	// The version before it lacks the last two arrays, which are the sketches.
+	versionUnsketched = 1
 )
 
 // Save implements match.Vectors.
 func (x *Index) Save(to io.Writer) error {
 	x.writer.Lock()
 	defer x.writer.Unlock()
+	x.linkWaiting(math.MaxInt)
 	for len(x.dead)+len(x.doomed) > 0 {
 		x.sweep(math.MaxInt)
 	}
@@ -68,6 +71,10 @@ func (x *Index) Save(to io.Writer) error {
 	}
 	s.codes(&x.coarse)
 	s.codes(&x.fine)
+	if g := x.graph; g != nil {
+		layout.Write(s.Writer, picked(g.sketchScale, s.order))
+		s.codes(&g.sketches)
+	}
 	return s.Close()
 }
 

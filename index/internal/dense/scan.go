@@ -66,17 +66,22 @@ func (w *walker) scanSparse() {
 			slots = append(slots, uint32(i<<6+bits.TrailingZeros64(word)))
 		}
 	}
+	w.scanListed(slots)
+	w.slots = slots
+}
+
+// scanListed scores slots, and looks up the owners of the good ones alone.
+func (w *walker) scanListed(slots []uint32) {
 	for batch := range slices.Chunk(slots, scanBatch) {
 		for i, score := range w.score(batch) {
 			if score < w.floor-w.margin {
 				continue
 			}
-			if id := atomic.LoadUint32(&x.owner[batch[i]]); w.admits(id) {
+			if id := atomic.LoadUint32(&w.x.owner[batch[i]]); w.admits(id) {
 				w.keep(id, score)
 			}
 		}
 	}
-	w.slots = slots
 }
 
 // flushFull scores the queue once it holds a batch.

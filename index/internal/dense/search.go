@@ -30,6 +30,7 @@ func (x *Index) Search(dst []match.Hit, query []float32, k int, allow *match.Set
 			return hits
 		}
 	}
+	w.rough = false
 	w.begin(allowedIDs, k, 0)
 	w.scanIDs()
 	return w.finish(dst, k)
@@ -43,15 +44,18 @@ func (w *walker) searchGraph(dst []match.Hit, k, matches int) []match.Hit {
 		budget = int(share * float64(w.x.vectors.Load()) / walkCost)
 	}
 	if expectedVisits(beam, share) <= budget && w.walk(beam, budget) {
+		w.scanUnlinked()
 		return w.finish(dst, k)
 	}
+	if matches < scanBatch { // too few for their order or their size to matter
+		return dst
+	}
+	w.useSketches()
+	w.errors = scanErrors
 	w.begin(allowedIDs, k, 0)
-	switch {
-	case matches < scanBatch: // too few for their order to matter
-		w.scanIDs()
-	case share < 0.25 && w.allow != nil:
+	if share < 0.25 && w.allow != nil {
 		w.scanSparse()
-	default:
+	} else {
 		w.scanSlots()
 	}
 	return w.finish(dst, k)
@@ -61,6 +65,8 @@ func (w *walker) searchGraph(dst []match.Hit, k, matches int) []match.Hit {
 func (w *walker) walk(beam, budget int) bool {
 	// A wide beam already looks far past the first few results.
 	slack := w.x.kind.Slack * float32(max(w.x.kind.Beam, judged)) / float32(max(beam, judged))
+	w.useSketches()
+	w.errors = walkErrors
 	w.descend(0, descentSlack)
 	w.begin(allowedIDs, beam, slack)
 	done := w.explore(0, budget)
@@ -69,6 +75,11 @@ func (w *walker) walk(beam, budget int) bool {
 			w.begin(allowedIDs, beam, slack)
 			done = w.explore(0, budget)
 		}
+	}
+	if done && w.blurred() {
+		w.sharpen(slices.Min(w.expanded).Of())
+		w.begin(allowedIDs, beam, slack)
+		done = w.explore(0, budget)
 	}
 	return done && w.widen(budget)
 }
@@ -92,27 +103,17 @@ func (w *walker) encode(query []float32) bool {
 	w.code = w.coarse
 	// Rounding to steps of s moves a cosine by s/√12 or so. This is four times
 	// that, for the query's step and the coarsest stored one together.
-	w.margin = float32(4 * math.Hypot(float64(w.scale), float64(math.Float32frombits(w.x.peakScale.Load()))) / math.Sqrt(12))
+	w.rounding = float32(4 * math.Hypot(float64(w.scale), float64(math.Float32frombits(w.x.peakScale.Load()))) / math.Sqrt(12))
 	return w.scale != 0
 }
 
 // finish rescores every kept id that rounding may have cost a place among the
 // first k, and appends the best k to dst.
 func (w *walker) finish(dst []match.Hit, k int) []match.Hit {
-	cut := w.floor - w.margin
-	kept := slices.DeleteFunc(w.kept, func(c top.Key) bool { return c.Score() < cut })
-	slices.Sort(kept)
-	w.counted.reset(len(w.x.head))
-	short := kept[:0]
-	for _, c := range kept {
-		if c.Score() < cut {
-			break
-		}
-		if w.counted.add(c.Of()) {
-			if short = append(short, c); len(short) == k {
-				cut = c.Score() - w.margin
-			}
-		}
+	short := w.shortlist(slices.DeleteFunc(w.kept, func(c top.Key) bool { return c.Score() < w.floor-w.margin }), k)
+	if w.rough {
+		w.refine(short)
+		short = w.shortlist(short, k)
 	}
 	w.parts = sized(w.parts, len(short))
 	w.rescore(w.counted.list, w.parts)
@@ -126,6 +127,25 @@ func (w *walker) finish(dst []match.Hit, k int) []match.Hit {
 		dst = append(dst, match.Hit{ID: c.Of(), Score: c.Score()})
 	}
 	return dst
+}
+
+// shortlist returns the ids among the candidates that may be among the first k, each
+// once and the best first. It leaves the same ids in counted.list.
+func (w *walker) shortlist(candidates []top.Key, k int) []top.Key {
+	slices.Sort(candidates)
+	w.counted.reset(len(w.x.head))
+	short, cut := candidates[:0], float32(lowest)
+	for _, c := range candidates {
+		if c.Score() < cut {
+			break
+		}
+		if w.counted.add(c.Of()) {
+			if short = append(short, c); len(short) == k {
+				cut = c.Score() - w.marginAt(c.Score())
+			}
+		}
+	}
+	return short
 }
 
 // Score implements match.Vectors.
@@ -147,13 +167,10 @@ func (x *Index) Score(query []float32, ids []uint32, out []float32) {
 // to NaN if it has none.
 func (w *walker) rescore(ids []uint32, out []float32) {
 	x := w.x
-	w.slots, w.ids = w.slots[:0], w.ids[:0]
-	for i, id := range ids {
+	for i := range ids {
 		out[i] = float32(math.NaN())
-		for slot := x.first(id); slot != none; slot = x.next[slot] {
-			w.slots, w.ids = append(w.slots, slot), append(w.ids, uint32(i))
-		}
 	}
+	w.slotsOf(ids)
 	for start := 0; start < len(w.slots); start += rescoreBatch {
 		// Each side is coarse + fine/FineSteps, so the product has four terms.
 		slots := w.slots[start:min(start+rescoreBatch, len(w.slots))]
@@ -169,6 +186,16 @@ func (w *walker) rescore(ids []uint32, out []float32) {
 			if best := &out[w.ids[start+j]]; isNaN(*best) || cosine > *best {
 				*best = cosine
 			}
+		}
+	}
+}
+
+// slotsOf lists the slots of ids in w.slots, and the place in ids of each in w.ids.
+func (w *walker) slotsOf(ids []uint32) {
+	w.slots, w.ids = w.slots[:0], w.ids[:0]
+	for i, id := range ids {
+		for slot := w.x.first(id); slot != none; slot = w.x.next[slot] {
+			w.slots, w.ids = append(w.slots, slot), append(w.ids, uint32(i))
 		}
 	}
 }

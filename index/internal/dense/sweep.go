@@ -18,6 +18,9 @@ const (
 
 // tidy does the upkeep that a write of n vectors owes.
 func (x *Index) tidy(n int) {
+	if len(x.unlinked) > 0 {
+		return
+	}
 	live := int(x.vectors.Load())
 	wanted := x.kind.Policy == HNSW ||
 		x.kind.Policy == Auto && (live >= x.kind.GraphAt || x.graph != nil && live >= x.kind.GraphAt/2)

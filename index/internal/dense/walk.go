@@ -37,11 +37,15 @@ type walker struct {
 
 	code  []int8 // what is searched for
 	scale float32
+	probe vec.Probe // the same, for sketches
+	rough bool      // scores are those of sketches
 
-	goal   goal
-	allow  *match.Set
-	slack  float32
-	margin float32 // how far rounding may misplace one score against another
+	goal     goal
+	allow    *match.Set
+	slack    float32
+	rounding float32 // how far coarse codes may misplace one score against another
+	errors   float32 // how many of a sketch's standard errors to allow for
+	margin   float32 // how far the scores in use may be misplaced at the floor
 
 	best     top.Beam
 	floor    float32 // the worst score in the beam, once it is full
@@ -68,7 +72,9 @@ var walkers = sync.Pool{New: func() any { return new(walker) }}
 
 func (x *Index) walker(g *graph) *walker {
 	w := walkers.Get().(*walker)
-	w.x, w.g, w.margin = x, g, 0
+	w.x, w.g = x, g
+	w.rough = false
+	w.rounding, w.errors = 0, 0
 	return w
 }
 
@@ -78,12 +84,15 @@ func (w *walker) release() {
 }
 
 // aimAt makes a stored vector the thing searched for.
-func (w *walker) aimAt(slot uint32) { w.code, w.scale = w.x.coarse.Row(slot), w.x.scale[slot] }
+func (w *walker) aimAt(slot uint32) {
+	w.code, w.scale = w.x.coarse.Row(slot), w.x.scale[slot]
+	w.rough = false
+}
 
-// score returns the coarse scores of slots. They last until the next call.
+// score returns the scores of slots. They last until the next call.
 func (w *walker) score(slots []uint32) []float32 {
 	w.scores = sized(w.scores, len(slots))
-	vec.Dots(w.code, w.scale, &w.x.coarse, w.x.scale, slots, w.scores)
+	w.dots(slots, w.scores)
 	return w.scores
 }
 
@@ -93,6 +102,7 @@ func sized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
 func (w *walker) begin(goal goal, beam int, slack float32) {
 	w.best.Reset(beam)
 	w.goal, w.slack, w.kept, w.floor, w.bound = goal, slack, w.kept[:0], lowest, lowest
+	w.margin = 0 // until there is a floor
 	if goal == allowedIDs {
 		w.counted.reset(len(w.x.head))
 	}
@@ -151,7 +161,7 @@ func (w *walker) expand(level, budget int) bool {
 		w.prefetchNext(level)
 		fresh := w.visited.list[known:]
 		w.scored = slices.Grow(w.scored, len(fresh))[:known+len(fresh)]
-		vec.Dots(w.code, w.scale, &w.x.coarse, w.x.scale, fresh, w.scored[known:])
+		w.dots(fresh, w.scored[known:])
 		for i, score := range w.scored[known:] {
 			if score >= w.bound {
 				w.frontier.Push(top.MakeKey(score, fresh[i]))
@@ -238,6 +248,7 @@ func (w *walker) keep(id uint32, score float32) (entered bool) {
 func (w *walker) enter(k top.Key) {
 	if w.best.Offer(k) && w.best.Full() {
 		w.floor = w.best.Floor()
+		w.margin = w.marginAt(w.floor)
 		w.bound = w.floor - float32(w.slack*max(1-w.floor, 0))
 	}
 }

@@ -110,7 +110,9 @@ func (w *walker) astray(best top.Key) bool {
 func (w *walker) betterStart(best top.Key) bool {
 	scout := w.x.walker(w.g)
 	defer scout.release()
-	scout.code, scout.scale = w.code, w.scale
+	scout.code, scout.scale, scout.rough = w.code, w.scale, w.rough
+	scout.probe, w.probe = w.probe, scout.probe
+	defer func() { scout.probe, w.probe = w.probe, scout.probe }()
 	if scout.descend(0, wideSlack); scout.seeds[0] >= best {
 		return false
 	}

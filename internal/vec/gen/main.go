@@ -10,13 +10,25 @@ import (
 const (
 	pageShift = 10 // as in vec.Table
 	line      = 64 // bytes in a cache line, and in one step of a kernel
-	ahead     = 4  // rows between the one being fetched and the one being multiplied
+)
+
+// rowKind is what a kernel multiplies the code by.
+type rowKind struct {
+	perByte uint8 // values in each byte of a row
+	ahead   int   // rows between the one being fetched and the one being multiplied
+}
+
+var (
+	codes    = rowKind{perByte: 1, ahead: 4}
+	sketches = rowKind{perByte: 2, ahead: 8}
 )
 
 func main() {
 	ConstraintExpr("!purego")
-	dots("dotsAVX2", avx2)
-	dots("dotsVNNI", vnni)
+	dots("dotsAVX2", codes, avx2)
+	dots("dotsVNNI", codes, vnni)
+	dots("sketchDotsAVX2", sketches, sketchAVX2)
+	dots("sketchDotsVNNI", sketches, sketchVNNI)
 
 	TEXT("Prefetch", NOSPLIT, "func(p *uint32)")
 	p := Load(Param("p"), GP64())
@@ -29,7 +41,7 @@ func main() {
 // product is how one instruction set multiplies the code by a row.
 type product struct {
 	begin func()
-	step  func(code, row Mem) // one line of each
+	step  func(code, row Mem) // one line of the row, and as many values of the code
 	end   func() VecVirtual   // eight 32-bit sums
 }
 
@@ -90,6 +102,66 @@ func vnni(code, stride Register) product {
 	}
 }
 
+// sketchAVX2 adds four products of at most 15*127 in 16 bits, and two such sums.
+func sketchAVX2(_, _ Register) product {
+	ones, lowHalves, sum := YMM(), YMM(), YMM()
+	VPCMPEQW(ones, ones, ones)
+	VPSRLW(U8(15), ones, ones)
+	pattern := GP32()
+	MOVL(U32(0x0F0F0F0F), pattern)
+	VMOVD(pattern, lowHalves.AsX())
+	VPBROADCASTD(lowHalves.AsX(), lowHalves)
+	return product{
+		begin: func() { VPXOR(sum, sum, sum) },
+		step: func(code, row Mem) {
+			parts := []VecVirtual{YMM(), YMM()}
+			for i, low := range parts {
+				high := YMM()
+				VMOVDQU(row.Offset(32*i), low)
+				VPSRLW(U8(4), low, high)
+				VPAND(lowHalves, low, low)
+				VPAND(lowHalves, high, high)
+				VPMADDUBSW(code.Offset(32*i), low, low)
+				VPMADDUBSW(code.Offset(line+32*i), high, high)
+				VPADDW(high, low, low)
+			}
+			VPADDW(parts[1], parts[0], parts[0])
+			VPMADDWD(ones, parts[0], parts[0])
+			VPADDD(parts[0], sum, sum)
+		},
+		end: func() VecVirtual { return sum },
+	}
+}
+
+// sketchVNNI leaves the high halves where they are, and divides their sum by 16.
+func sketchVNNI(_, _ Register) product {
+	lowHalves, lowSum, highSum, pattern := ZMM(), ZMM(), ZMM(), GP32()
+	MOVL(U32(0x0F0F0F0F), pattern)
+	VPBROADCASTD(pattern, lowHalves)
+	return product{
+		begin: func() {
+			VPXORD(lowSum, lowSum, lowSum)
+			VPXORD(highSum, highSum, highSum)
+		},
+		step: func(code, row Mem) {
+			low, high := ZMM(), ZMM()
+			VMOVDQU32(row, high)
+			VPANDD(high, lowHalves, low)
+			VPXORD(low, high, high)
+			VPDPBUSD(code, low, lowSum)
+			VPDPBUSD(code.Offset(line), high, highSum)
+		},
+		end: func() VecVirtual {
+			half := YMM()
+			VPSRAD(U8(4), highSum, highSum)
+			VPADDD(highSum, lowSum, lowSum)
+			VEXTRACTI64X4(U8(1), lowSum, half)
+			VPADDD(lowSum.AsY(), half, half)
+			return half
+		},
+	}
+}
+
 func eachLine(label string, stride Register, body func(at Register)) {
 	at := GP64()
 	XORQ(at, at)
@@ -100,8 +172,12 @@ func eachLine(label string, stride Register, body func(at Register)) {
 	JLT(LabelRef(label))
 }
 
-func dots(name string, setUp func(code, stride Register) product) {
-	TEXT(name, NOSPLIT, "func(code []int8, scale float32, pages [][]int8, scales []float32, rows []uint32, out []float32)")
+func dots(name string, kind rowKind, setUp func(code, stride Register) product) {
+	parameters := "code []int8, scale float32, pages [][]int8, scales []float32, rows []uint32, out []float32"
+	if kind == sketches {
+		parameters += ", offset int32"
+	}
+	TEXT(name, NOSPLIT, "func("+parameters+")")
 	code, stride := Load(Param("code").Base(), GP64()), Load(Param("code").Len(), GP64())
 	pages, scales := Load(Param("pages").Base(), GP64()), Load(Param("scales").Base(), GP64())
 	rows, count := Load(Param("rows").Base(), GP64()), Load(Param("rows").Len(), GP64())
@@ -109,6 +185,11 @@ func dots(name string, setUp func(code, stride Register) product) {
 	scale := XMM()
 	scaleArgument, _ := Param("scale").Resolve()
 	VMOVSS(scaleArgument.Addr, scale)
+	offset := XMM()
+	if kind == sketches {
+		SHRQ(U8(1), stride)
+		VMOVD(Load(Param("offset"), GP32()), offset)
+	}
 	p := setUp(code, stride)
 
 	// locate returns the address of rows[i], and hands that of its scale to use.
@@ -135,7 +216,7 @@ func dots(name string, setUp func(code, stride Register) product) {
 	INCQ(i)
 	CMPQ(i, count)
 	JGE(LabelRef("warmed"))
-	CMPQ(i, U8(ahead))
+	CMPQ(i, U8(kind.ahead))
 	JLT(LabelRef("warm"))
 	Label("warmed")
 	XORQ(i, i)
@@ -143,7 +224,7 @@ func dots(name string, setUp func(code, stride Register) product) {
 	Comment("Multiply each row while fetching a later one.")
 	Label("row")
 	j, factor := GP64(), XMM()
-	LEAQ(Mem{Base: i, Disp: ahead}, j)
+	LEAQ(Mem{Base: i, Disp: kind.ahead}, j)
 	CMPQ(j, count)
 	CMOVQGE(i, j)
 	later := locate(j, fetch)
@@ -151,9 +232,13 @@ func dots(name string, setUp func(code, stride Register) product) {
 	p.begin()
 	eachLine("line", stride, func(at Register) {
 		fetch(Mem{Base: later, Index: at, Scale: 1})
-		p.step(Mem{Base: code, Index: at, Scale: 1}, Mem{Base: row, Index: at, Scale: 1})
+		p.step(Mem{Base: code, Index: at, Scale: kind.perByte}, Mem{Base: row, Index: at, Scale: 1})
 	})
 	sum := total(p.end())
+	if kind == sketches {
+		VPADDD(sum, sum, sum)
+		VPADDD(offset, sum, sum)
+	}
 	VCVTDQ2PS(sum, sum)
 	VMULSS(factor, sum, sum)
 	VMOVSS(sum, Mem{Base: out, Index: i, Scale: 4})
