@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/memstone/memstone/index"
-	"github.com/memstone/memstone/internal/fault"
 	"github.com/memstone/memstone/internal/match"
 	"github.com/memstone/memstone/internal/record"
 	"github.com/memstone/memstone/storage/internal/catalog"
@@ -20,6 +19,8 @@ type indexes struct {
 	// labelEnds is never saved, and starts afresh with the rest.
 	labelEnds labelEnds
 	unmap     func() // releases the file that they were loaded from
+	unlinked  bool   // some vectors may have been left unlinked
+	oldLayout bool   // that file takes longer to load than a new one would
 }
 
 func (d *db) newIndexes() *indexes {
@@ -124,6 +125,10 @@ func (d *db) load(ctx context.Context, s *scope) (err error) {
 		x, err := d.loadSaved(ctx, s)
 		if err == nil {
 			d.install(s, x)
+			d.linkSoon(s)
+			if x.oldLayout {
+				s.head.Unsaved += unsavedAtRest // so that it is replaced when the scope is unloaded
+			}
 			return nil
 		}
 		if ctx.Err() != nil {
@@ -159,7 +164,7 @@ func (d *db) loadSaved(ctx context.Context, s *scope) (*indexes, error) {
 		return nil
 	})
 	if err == nil {
-		err = d.derive(ctx, s, x, slices.Collect(changed.All()), reindexed.Has)
+		err = d.derive(ctx, s, x, slices.Collect(changed.All()), reindexed.Has, x.catchUp)
 	}
 	if err != nil {
 		x.unmap()
@@ -174,7 +179,7 @@ func (d *db) rebuild(ctx context.Context, s *scope) error {
 		slots[i] = uint32(i)
 	}
 	x := d.newIndexes()
-	if err := d.derive(ctx, s, x, slots, func(uint32) bool { return true }); err != nil {
+	if err := d.derive(ctx, s, x, slots, func(uint32) bool { return true }, x.add); err != nil {
 		return err
 	}
 	d.install(s, x)
@@ -182,57 +187,6 @@ func (d *db) rebuild(ctx context.Context, s *scope) error {
 		d.trySave(s)
 	}
 	return nil
-}
-
-// derive brings x up to date with the records in slots. It reads them one at a
-// time, so that a damaged block loses only its own.
-func (d *db) derive(ctx context.Context, s *scope, x *indexes, slots []uint32, reindex func(uint32) bool) error {
-	unreadable := 0
-	for part := range slices.Chunk(slots, 1024) {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		var w indexWork
-		for _, slot := range part {
-			err := d.deriveSlot(s, x, &w, slot, reindex(slot))
-			if errors.Is(err, fault.ErrCorrupt) {
-				unreadable++
-			} else if err != nil {
-				return err
-			}
-		}
-		x.drop(&w)
-		x.provide(&w, d.Index)
-		if err := x.add(&w); err != nil {
-			return damaged("the vectors of scope %d: %w", s.number, err)
-		}
-	}
-	if unreadable > 0 {
-		d.warnf("%d records of scope %d are damaged and were left out; rescue the store, or restore a backup", unreadable, s.number)
-	}
-	return nil
-}
-
-func (d *db) deriveSlot(s *scope, x *indexes, w *indexWork, slot uint32, reindex bool) error {
-	r, err := d.readRecord(s, slot)
-	switch {
-	case err != nil:
-		x.catalog.MarkDamaged(slot)
-	case r == nil:
-		x.catalog.Remove(slot)
-	default:
-		x.catalog.Put(slot, r)
-	}
-	if r != nil && !reindex {
-		return nil
-	}
-	var windows [][]float32
-	if r != nil {
-		windows, err = d.readVectors(s, slot, d.settings.Load().Space.Generation)
-	}
-	w.setText(slot, r)
-	w.setVectors(slot, r, windows)
-	return err
 }
 
 // install replaces the indexes of s. The caller is its writer.

@@ -22,10 +22,12 @@ import (
 //	catalog | keywords | vectors | trailer, as JSON | its length (4 bytes) | CRC-32C of all before (4 bytes)
 //
 // with each of the three sections starting on a multiple of sectionAlign. Raise
-// indexFormat when the layout of any of them changes: old files are then rebuilt.
+// indexFormat when the layout of any of them changes. Files from before oldestIndexFormat
+// are rebuilt.
 const (
-	indexFormat  = 1
-	sectionAlign = 64
+	indexFormat       = 2
+	oldestIndexFormat = 1 // its vectors have no sketches
+	sectionAlign      = 64
 )
 
 type trailer struct {
@@ -136,7 +138,9 @@ func (d *db) decodeIndexes(data []byte, stamp uint64) (*indexes, error) {
 	if start < 0 || json.Unmarshal(data[start:end], &t) != nil || t.Stamp != stamp {
 		return nil, errMalformed
 	}
-	if t.Made != d.provenance() {
+	format := t.Made.Format
+	t.Made.Format = indexFormat
+	if t.Made != d.provenance() || format < oldestIndexFormat || format > indexFormat {
 		return nil, errOutdated
 	}
 	var sections [3][]byte
@@ -146,7 +150,7 @@ func (d *db) decodeIndexes(data []byte, stamp uint64) (*indexes, error) {
 		}
 		sections[i] = data[s[0]:s[1]:s[1]]
 	}
-	x := &indexes{}
+	x := &indexes{oldLayout: format < indexFormat}
 	var errs [3]error
 	x.catalog, errs[0] = catalog.Load(sections[0], d.seed())
 	x.words, errs[1] = index.LoadKeywords(sections[1])

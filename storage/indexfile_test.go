@@ -2,11 +2,29 @@ package storage
 
 import (
 	"bytes"
+	"errors"
 	"testing"
 
 	"github.com/memstone/memstone/internal/record"
 	"github.com/memstone/memstone/internal/store"
 )
+
+func TestWhichIndexFormatsOpen(t *testing.T) {
+	d := &db{Options: Folder("", Options{}).(folder).Options}
+	d.settings.Store(&store.Settings{})
+	for format, opens := range map[int]bool{0: false, oldestIndexFormat: true, indexFormat: true, indexFormat + 1: false} {
+		made := d.provenance()
+		made.Format = format
+		var file bytes.Buffer
+		if err := d.newIndexes().encode(&file, trailer{Made: made, Stamp: 1}); err != nil {
+			t.Fatal(err)
+		}
+		x, err := d.decodeIndexes(append(aligned(int64(file.Len()))[:0], file.Bytes()[:file.Len()-4]...), 1)
+		if opens && (err != nil || x.oldLayout != (format < indexFormat)) || !opens && !errors.Is(err, errOutdated) {
+			t.Errorf("format %d: %v", format, err)
+		}
+	}
+}
 
 // The checksum is left out, so that the fuzzer reaches the decoders behind it.
 func FuzzIndexFile(f *testing.F) {

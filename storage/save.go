@@ -20,9 +20,10 @@ const (
 	saveFrom = 256
 	// A scope is saved as it is closed or unloaded with this many records changed.
 	unsavedAtRest = 128
-	// While it is being written it is saved each time that it grows by a half,
+	// While it is being written it is saved once one record in unsavedShare has changed,
 	// within these bounds. Saving moves its vectors from the heap to a mapping, and
-	// the upper bound limits the catching up after a crash.
+	// limits the catching up after a crash.
+	unsavedShare                   = 10
 	minUnsavedBusy, maxUnsavedBusy = 1 << 10, 32 << 10
 )
 

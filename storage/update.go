@@ -15,7 +15,7 @@ func (d *db) Update(ctx context.Context, name string, write func(store.Reader) (
 				return err
 			}
 			d.weigh(s)
-			d.saveIfBehind(s, min(max(s.head.Records/3, minUnsavedBusy), maxUnsavedBusy))
+			d.saveIfBehind(s, min(max(s.head.Records/unsavedShare, minUnsavedBusy), maxUnsavedBusy))
 			return nil
 		})
 	})

@@ -151,7 +151,7 @@ func (l *large) scanPeer(ctx context.Context, ours time.Duration) error {
 // recovery kills a writer with nearly as many changes unsaved as the store ever has.
 func (l *large) recovery(ctx context.Context) error {
 	var lines bytes.Buffer
-	for range min(l.Memories/4, 30_000) {
+	for range min(l.Memories/10, 30_000) {
 		e := l.entry(l.next)
 		_ = json.NewEncoder(&lines).Encode(struct {
 			Text   string    `json:"text"`
