@@ -53,9 +53,11 @@ func Many(ctx context.Context, dir string, scopes int, budget int64, out Sink) e
 }
 
 func numbered(e *engine.Engine, i int) *engine.Scope {
-	s, _ := e.Scope(fmt.Sprint("user/", i)) // always valid
+	s, _ := e.Scope(numberedPath(i)) // always valid
 	return s
 }
+
+func numberedPath(i int) string { return fmt.Sprint("user/", i) }
 
 func heapMiB() float64 {
 	var m runtime.MemStats

@@ -16,6 +16,7 @@ import (
 func init() {
 	registerBench(benchStoreCommand)
 	registerBench(benchScopesCommand)
+	registerBench(benchCapacityCommand)
 }
 
 // inWorkspace runs a benchmark that needs a temporary folder and the path of this program.
@@ -85,6 +86,35 @@ func benchScopesCommand(a *app) *cobra.Command {
 				return err
 			}
 			return scale.GroupCommit(cmd.Context(), dir, *writes, a.emitFigure)
+		})
+	}
+	return cmd
+}
+
+func benchCapacityCommand(a *app) *cobra.Command {
+	var o scale.CapacityOptions
+	cmd := &cobra.Command{
+		Use:   "capacity",
+		Short: "Measure a store of many large scopes under the default memory budget",
+		Long: "Fill a store with large scopes, and measure it beside a store with one of them alone.\n" +
+			"The default of ten million memories needs about 35 GB of disk and an hour.",
+		Example: "  memstone bench capacity --scopes 20 --dir /var/tmp/capacity",
+		Args:    cobra.NoArgs,
+	}
+	f := cmd.Flags()
+	f.IntVar(&o.Scopes, "scopes", 100, "how many")
+	f.IntVar(&o.ScopeSize, "memories", 100_000, "how many in each")
+	f.StringVar(&o.Dir, "dir", "", "keep the stores in this folder, and go on from what it holds")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if o.Scopes < 1 || o.ScopeSize < 100 {
+			return usagef("give at least 1 scope of 100 memories")
+		}
+		a.notef("%d scopes of %d memories, on %s", o.Scopes, o.ScopeSize, machine.String())
+		bar := a.bar("filling scopes", int64(o.Scopes), false)
+		o.Progress = func(scopes int) { _ = bar.Set(scopes) } // only a display
+		return inWorkspace(func(dir, _ string) error {
+			o.Dir = cmp.Or(o.Dir, dir)
+			return scale.Capacity(cmd.Context(), o, a.emitFigure)
 		})
 	}
 	return cmd
