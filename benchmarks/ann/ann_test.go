@@ -78,6 +78,19 @@ func TestRateIsReadOffTheCurve(t *testing.T) {
 	}
 }
 
+func TestBeatenSettingsAreLeftOut(t *testing.T) {
+	var got []string
+	for _, p := range unbeaten([]Point{
+		{Setting: "thorough", Recall: 0.99, QPS: 100}, {Setting: "beaten", Recall: 0.9, QPS: 70},
+		{Setting: "close", Recall: 0.95, QPS: 90}, {Setting: "fast", Recall: 0.8, QPS: 500},
+	}, 1.25) {
+		got = append(got, p.Setting)
+	}
+	if !slices.Equal(got, []string{"fast", "close", "thorough"}) {
+		t.Errorf("got %v", got)
+	}
+}
+
 func TestFiles(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "v.fvecs")
 	if err := writeFile(path, [][]float32{{0, 2}, {3, 0}, {-4, 0}}); err != nil {

@@ -93,10 +93,15 @@ func writeFile(path string, vectors [][]float32) error {
 	if err != nil {
 		return err
 	}
-	w := bufio.NewWriter(f)
+	return errors.Join(WriteVectors(f, vectors), f.Close())
+}
+
+// WriteVectors appends vectors to an .fvecs file.
+func WriteVectors(to io.Writer, vectors [][]float32) error {
+	w := bufio.NewWriter(to)
 	for _, v := range vectors { // w keeps the first error for Flush
 		_ = binary.Write(w, binary.LittleEndian, int32(len(v)))
 		_ = binary.Write(w, binary.LittleEndian, v)
 	}
-	return errors.Join(w.Flush(), f.Close())
+	return w.Flush()
 }

@@ -27,13 +27,17 @@ type request struct {
 	Vectors string `json:"vectors"` // the .fvecs file to index, or to search for
 	Threads int    `json:"threads,omitempty"`
 	K       int    `json:"k,omitempty"`
-	Ef      int    `json:"ef,omitempty"`
+	Ef      int    `json:"ef,omitempty"` // the beam of a graph, or the cells to probe
+	Refine  int    `json:"refine,omitempty"`
 }
 
 type reply struct {
-	Indexes []string   `json:"indexes"`
-	Seconds float64    `json:"seconds"` // timed by the peer, in the way of stopwatch
-	Bytes   int64      `json:"bytes"`
+	Indexes []string `json:"indexes"`
+	Seconds float64  `json:"seconds"` // timed by the peer, in the way of stopwatch
+	Bytes   int64    `json:"bytes"`
+	// Refines, in the reply to a build, lists how many times K candidates the index may
+	// rescore. Each is tried with each Ef.
+	Refines []int      `json:"refines"`
 	IDs     [][]uint32 `json:"ids"`
 }
 
@@ -87,23 +91,36 @@ var efs = []int{10, 14, 20, 28, 40, 56, 80, 112, 160, 240, 400}
 // peerIndex is one of a peer's indexes.
 type peerIndex struct {
 	*peer
-	name    string
-	threads int
+	name     string
+	threads  int
+	searches []request // one for each setting
 }
 
-func (p peerIndex) settings() (names []string) {
-	for _, ef := range efs {
-		names = append(names, fmt.Sprint("ef ", ef))
+func (p *peerIndex) settings() (names []string) {
+	for _, q := range p.searches {
+		name := fmt.Sprint("ef ", q.Ef)
+		if q.Refine > 0 {
+			name += fmt.Sprint(", refine ", q.Refine)
+		}
+		names = append(names, name)
 	}
 	return names
 }
 
-func (p peerIndex) build(context.Context) (Result, error) {
+func (p *peerIndex) build(context.Context) (Result, error) {
 	r, err := p.ask(request{Op: "build", Index: p.name, Vectors: p.base, Threads: p.threads})
+	if len(r.Refines) == 0 {
+		r.Refines = []int{0}
+	}
+	for _, ef := range efs {
+		for _, refine := range r.Refines {
+			p.searches = append(p.searches, request{Op: "search", Index: p.name, Vectors: p.queries, K: K, Ef: ef, Refine: refine})
+		}
+	}
 	return Result{Name: p.name, BuildSeconds: r.Seconds, Bytes: r.Bytes}, err
 }
 
-func (p peerIndex) search(setting int) ([][]uint32, float64, error) {
-	r, err := p.ask(request{Op: "search", Index: p.name, Vectors: p.queries, K: K, Ef: efs[setting]})
+func (p *peerIndex) search(setting int) ([][]uint32, float64, error) {
+	r, err := p.ask(p.searches[setting])
 	return r.IDs, r.Seconds, err
 }

@@ -44,6 +44,7 @@ type Point struct {
 	Recall  float64 `json:"recall"`
 	QPS     float64 `json:"qps"`
 
+	setting int
 	seconds []float64
 }
 

@@ -1,6 +1,7 @@
 package ann
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -118,7 +119,7 @@ func (r *runner) open(ctx context.Context) (err error) {
 		return err
 	}
 	for _, name := range r.peer.indexes {
-		r.subjects = append(r.subjects, peerIndex{r.peer, name, r.Threads})
+		r.subjects = append(r.subjects, &peerIndex{peer: r.peer, name: name, threads: r.Threads})
 	}
 	return nil
 }
@@ -144,7 +145,7 @@ func (r *runner) compare(ctx context.Context) (results []Result, err error) {
 		results = append(results, result)
 	}
 	runtime.GC()
-	// The first pass is not timed: it maps pages in, and finds the settings worth timing.
+	// The first pass does not count: it finds the settings worth timing.
 	for i, s := range r.subjects {
 		if results[i].Points, err = r.survey(ctx, s); err != nil {
 			return nil, fmt.Errorf("%s: %w", results[i].Name, err)
@@ -159,36 +160,51 @@ func (r *runner) compare(ctx context.Context) (results []Result, err error) {
 		}
 	}
 	for i := range results {
+		results[i].Points = unbeaten(results[i].Points, 1)
 		results[i].QPS95, results[i].QPS99 = qpsAt(results[i].Points, 0.95), qpsAt(results[i].Points, 0.99)
 	}
 	return results, nil
 }
 
 // survey finds the recall of each setting, up to one that misses next to nothing.
+// It leaves out those that another beats by more than the noise of one pass.
 func (r *runner) survey(ctx context.Context, s subject) (points []Point, err error) {
+	if _, _, err := s.search(0); err != nil { // maps pages in
+		return nil, err
+	}
 	for setting, name := range s.settings() {
-		answers, _, err := s.search(setting)
+		answers, seconds, err := s.search(setting)
 		if err = errors.Join(ctx.Err(), err); err != nil {
 			return nil, err
 		}
 		if len(answers) != len(r.set.Queries) {
 			return nil, fmt.Errorf("%d answers to %d queries", len(answers), len(r.set.Queries))
 		}
-		points = append(points, Point{Setting: name, Recall: r.truth.Recall(answers)})
+		points = append(points, Point{Setting: name, Recall: r.truth.Recall(answers), QPS: r.rate([]float64{seconds}), setting: setting})
 		if points[setting].Recall >= 0.998 {
 			break
 		}
 	}
-	return points, nil
+	return unbeaten(points, 1.25), nil
+}
+
+// unbeaten returns, in order of recall, the points for which none of at least the same
+// recall is faster by more than a factor.
+func unbeaten(points []Point, factor float64) []Point {
+	kept := slices.DeleteFunc(slices.Clone(points), func(p Point) bool {
+		return slices.ContainsFunc(points, func(other Point) bool { return other.Recall >= p.Recall && other.QPS > factor*p.QPS })
+	})
+	slices.SortStableFunc(kept, func(a, b Point) int { return cmp.Compare(a.Recall, b.Recall) })
+	return kept
 }
 
 func (r *runner) timePoints(ctx context.Context, s subject, points []Point) error {
-	for setting := range points {
-		_, seconds, err := s.search(setting)
+	for i := range points {
+		p := &points[i]
+		_, seconds, err := s.search(p.setting)
 		if err = errors.Join(ctx.Err(), err); err != nil {
 			return err
 		}
-		p := &points[setting]
 		p.seconds = append(p.seconds, seconds)
 		p.QPS = r.rate(p.seconds)
 	}

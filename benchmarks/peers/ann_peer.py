@@ -1,16 +1,19 @@
-"""Serves other libraries' HNSW indexes to `memstone bench ann --peer`.
+"""Serves other libraries' vector indexes to `memstone bench ann --peer`.
 
-    pip install numpy hnswlib faiss-cpu usearch
+    pip install numpy hnswlib faiss-cpu usearch scann
     memstone bench ann --peer "python benchmarks/peers/ann_peer.py [NAME...]"
 
 It prints the names of its indexes, and then answers one JSON request a line; see
-benchmarks/ann/peer.go. Every index has M=16 and efConstruction=200, takes all the
-queries in one call, and is timed here, so that the pipe costs it nothing.
+benchmarks/ann/peer.go. Every graph has M=16 and efConstruction=200. An index of cells
+probes ef of them, and rescores each of its `refines` times k candidates in turn. Every
+index takes all the queries in one call, and is timed here, so that the pipe costs it
+nothing. ScaNN is published for Linux only.
 """
 
 import json
 import os
 import sys
+import tempfile
 import time
 
 import numpy as np
@@ -77,10 +80,64 @@ class Usearch:
         return self.index.search(queries, k, threads=1).keys.reshape(len(queries), -1)
 
 
+def cell_count(base):
+    return max(1, min(int(3.2 * len(base) ** 0.5), len(base) // 40))
+
+
+class FaissCells:
+    refines = [2, 3, 5, 10]
+
+    def __init__(self, width, _int8):
+        import faiss
+
+        self.faiss = faiss
+        self.codes = f"PQ{width // 2 if width % 2 == 0 else width}x4fs"
+
+    def build(self, base, threads):
+        self.faiss.omp_set_num_threads(threads)
+        self.index = self.faiss.index_factory(base.shape[1], f"IVF{cell_count(base)},{self.codes},RFlat")
+        self.index.train(base[: 40 * cell_count(base)])
+        self.index.add(base)
+
+    def size(self):
+        return len(self.faiss.serialize_index(self.index))
+
+    def search(self, queries, k, ef, refine):
+        self.faiss.omp_set_num_threads(1)
+        self.faiss.extract_index_ivf(self.index).nprobe = ef
+        self.index.k_factor = refine
+        return self.index.search(queries, k)[1]
+
+
+class Scann:
+    refines = [2, 3, 5, 10]
+    tree = {"soar_lambda": 1.5, "overretrieve_factor": 2.0}
+
+    def __init__(self, _width, _int8):
+        import scann
+
+        self.scann = scann
+
+    def build(self, base, threads):
+        builder = self.scann.scann_ops_pybind.builder(base, 10, "dot_product").set_n_training_threads(threads)
+        builder.tree(cell_count(base), 1, len(base), spherical=True, quantize_centroids=True, **self.tree)
+        self.index = builder.score_ah(2, anisotropic_quantization_threshold=0.2, training_sample_size=30000).reorder(100).build()
+
+    def size(self):
+        with tempfile.TemporaryDirectory() as folder:
+            self.index.serialize(folder)
+            return sum(entry.stat().st_size for entry in os.scandir(folder))
+
+    def search(self, queries, k, ef, refine):
+        return self.index.search_batched(queries, k, refine * k, ef)[0]
+
+
 INDEXES = {
     "hnswlib": Hnswlib,
     "faiss": Faiss,
     "faiss-int8": Faiss,
+    "faiss-ivf": FaissCells,
+    "scann": Scann,
     "usearch": Usearch,
     "usearch-int8": Usearch,
 }
@@ -108,9 +165,10 @@ def serve(names):
         if request["op"] == "build":
             built[name] = INDEXES[name](vectors.shape[1], name.endswith("-int8"))
             _, seconds = timed(request["threads"], built[name].build, vectors, request["threads"])
-            reply = {"bytes": int(built[name].size())}
+            reply = {"bytes": int(built[name].size()), "refines": getattr(built[name], "refines", [])}
         else:
-            ids, seconds = timed(1, built[name].search, vectors, request["k"], request["ef"])
+            setting = [request[key] for key in ("k", "ef", "refine") if key in request]
+            ids, seconds = timed(1, built[name].search, vectors, *setting)
             reply = {"ids": ids.astype(np.uint32).tolist()}
         print(json.dumps({"seconds": seconds, **reply}), flush=True)
 
