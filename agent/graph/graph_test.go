@@ -16,6 +16,7 @@ import (
 	"github.com/memstone/memstone/agent/graph"
 	"github.com/memstone/memstone/agent/internal/agenttest"
 	"github.com/memstone/memstone/engine"
+	"github.com/memstone/memstone/internal/testkit/llmtest"
 )
 
 var check = agenttest.Check
@@ -158,6 +159,39 @@ func TestDerivedRelationsLastAsLongAsTheirFacts(t *testing.T) {
 	_, err := store.In("ana").Erase(t.Context(), engine.Erasure{IDs: []string{first, second}})
 	check(t, err)
 	equal(t, brief(readAt(t, g, before)), "lives_in hates")
+}
+
+func TestDerivedRelationsEndWithTheirClaims(t *testing.T) {
+	for _, derivedFirst := range []bool{true, false} {
+		store := agenttest.OpenWith(t, llmtest.MoveJudge{})
+		ana := store.In("ana")
+		g := graph.New(ana, graph.Options{})
+		fact := store.Put("ana", engine.Entry{Text: llmtest.TwoClaims})
+		derive := func() {
+			_, err := g.Derive(t.Context(), fact, graph.Relation{From: "Ana", Type: "based_in", To: "Moscow"}, graph.Relation{From: "Ana", Type: "owns", To: "bees"})
+			check(t, err)
+		}
+		if derivedFirst {
+			derive()
+		}
+		before := store.Now()
+		store.NextDay()
+		move := store.Put("ana", engine.Entry{Text: llmtest.Move})
+		if !derivedFirst {
+			derive()
+		}
+		equal(t, brief(read(t, g)), "owns")
+		equal(t, brief(readAt(t, g, before)), "based_in owns")
+
+		if derivedFirst {
+			check(t, ana.Restore(t.Context(), fact))
+			equal(t, brief(read(t, g)), "based_in owns")
+			continue
+		}
+		_, err := ana.Erase(t.Context(), engine.Erasure{IDs: []string{move}})
+		check(t, err)
+		equal(t, brief(readAt(t, g, before)), "owns")
+	}
 }
 
 func TestConcurrentCallsLoseNothing(t *testing.T) {

@@ -143,8 +143,8 @@ func (g *Graph) CreateRelations(ctx context.Context, relations ...Relation) ([]R
 
 // Derive adds relations that are drawn from a fact of the graph's scope, and returns
 // those that are new. They hold for as long as the fact does: they end when it is
-// superseded or forgotten, and are erased with it. One that several facts state lasts
-// until the last of them ends.
+// superseded or forgotten, or the claim whose words they use is outdated, and are erased
+// with it. One that several facts state lasts until the last of them ends.
 func (g *Graph) Derive(ctx context.Context, factID string, relations ...Relation) (created []Relation, err error) {
 	err = retry(ctx, func() error {
 		fact, err := g.scope.Get(ctx, factID)

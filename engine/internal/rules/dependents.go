@@ -1,6 +1,12 @@
 package rules
 
-import "github.com/memstone/memstone/internal/record"
+import (
+	"slices"
+
+	"github.com/memstone/memstone/engine/internal/judge"
+	"github.com/memstone/memstone/internal/lang/terms"
+	"github.com/memstone/memstone/internal/record"
+)
 
 // updateDependents makes each record that depends on r last as long as the longest
 // lived of its origins.
@@ -43,7 +49,7 @@ func (t *Txn) supportedUntil(r *record.Record) (int64, error) {
 			return record.Never, nil
 		}
 		for _, origin := range statement.Origins {
-			lasts, err := t.firstEnd(origin)
+			lasts, err := t.firstEnd(origin, statement.Text)
 			if err != nil {
 				return 0, err
 			}
@@ -53,8 +59,8 @@ func (t *Txn) supportedUntil(r *record.Record) (int64, error) {
 	return until, nil
 }
 
-// firstEnd returns when the first of some records ends.
-func (t *Txn) firstEnd(ids []record.ID) (int64, error) {
+// firstEnd returns when the first of some records stops bearing out a text that was drawn from them.
+func (t *Txn) firstEnd(ids []record.ID, text string) (int64, error) {
 	until := int64(record.Never)
 	for _, id := range ids {
 		r, err := t.Record(id)
@@ -64,10 +70,73 @@ func (t *Txn) firstEnd(ids []record.ID) (int64, error) {
 		if r == nil {
 			continue
 		}
-		until = min(until, r.Until)
+		until = min(until, r.Until, outdatedAt(r, text))
 		if r.Is(record.Forgotten) {
 			until = min(until, t.now())
 		}
 	}
 	return until, nil
+}
+
+// outdatedAt returns when the claim of a fact that a text was drawn from became outdated.
+func outdatedAt(fact *record.Record, text string) int64 {
+	at := int64(record.Never)
+	for _, claim := range fact.Outdated {
+		if drawnFromClaim(text, fact, claim.Text) {
+			at = min(at, claim.At)
+		}
+	}
+	return at
+}
+
+// drawnFromClaim reports whether a text that was drawn from a fact rests on one claim of it.
+// Of the words that they share, and that are only inside the claim or only outside it, the
+// last in the fact decides: a subject comes first and may serve several claims.
+func drawnFromClaim(text string, fact *record.Record, claim string) bool {
+	drawn := terms.Analyze(text)
+	inside := terms.Analyze(claim)
+	outside := terms.Analyze(judge.Without(fact.Text, []string{claim}))
+	for _, term := range slices.Backward(terms.Analyze(fact.Text)) {
+		isInside := slices.Contains(inside, term)
+		if !terms.IsStop(term) && slices.Contains(drawn, term) && isInside != slices.Contains(outside, term) {
+			return isInside
+		}
+	}
+	return false
+}
+
+// endWithClaims ends a new dependent record with the claim that it is drawn from, if that is
+// outdated already.
+func (t *Txn) endWithClaims(r *record.Record) error {
+	if !r.Is(record.Dependent) {
+		return nil
+	}
+	for _, id := range r.From() {
+		origin, err := t.Record(id)
+		if err != nil {
+			return err
+		}
+		if origin != nil {
+			r.Until = max(r.At, min(r.Until, outdatedAt(origin, r.Text)))
+		}
+	}
+	return nil
+}
+
+// eraseDrawnFromClaims erases what depends only on claims that are being cut out of a fact.
+func (t *Txn) eraseDrawnFromClaims(fact *record.Record, claims []string) error {
+	drawn, err := t.lookup(record.ByOrigin(fact.ID))
+	if err != nil {
+		return err
+	}
+	for _, r := range drawn {
+		rests := slices.ContainsFunc(claims, func(claim string) bool { return drawnFromClaim(r.Text, fact, claim) })
+		if !r.Is(record.Dependent) || !rests {
+			continue
+		}
+		if err := t.EraseOrigins(r, func(id record.ID) bool { return id == fact.ID }); err != nil {
+			return err
+		}
+	}
+	return nil
 }

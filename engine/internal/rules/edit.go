@@ -146,6 +146,9 @@ func (t *Txn) redate(r *record.Record, at int64) error {
 			}
 		}
 		t.put(old)
+		if err := t.updateDependents(old); err != nil {
+			return err
+		}
 	}
 	if r.Confirmed == r.At || r.Confirmed < at {
 		r.Confirmed = at

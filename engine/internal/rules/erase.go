@@ -121,6 +121,9 @@ func (t *Txn) EraseClaims(r *record.Record, erased func(record.ID) bool) error {
 	if len(cut) == 0 {
 		return nil
 	}
+	if err := t.eraseDrawnFromClaims(r, cut); err != nil {
+		return err
+	}
 	text := judge.Without(r.Text, cut)
 	if text == "" {
 		return t.Erase(r)

@@ -144,7 +144,7 @@ func (t *Txn) reinstate(r *record.Record, successor record.ID) error {
 	if len(kept) < len(r.Outdated) {
 		r.Outdated = kept
 		t.put(r)
-		return nil
+		return t.updateDependents(r)
 	}
 	if r.SupersededBy != successor {
 		return fault.New(fault.ErrChanged, "memory %s no longer gives way to %s", r.ID, successor)

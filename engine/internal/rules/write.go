@@ -100,6 +100,9 @@ func (t *Txn) Write(d wire.Draft) (wire.Result, error) {
 	if !d.Edits.IsZero() {
 		return t.edit(d, r)
 	}
+	if err := t.endWithClaims(r); err != nil {
+		return wire.Result{}, err
+	}
 	var rel relations
 	var err error
 	switch {
@@ -184,6 +187,9 @@ func (t *Txn) contest(r *record.Record, rel *relations) (wire.Result, error) {
 		switch {
 		case partly && winner == r:
 			t.put(loser)
+			if err := t.updateDependents(loser); err != nil {
+				return result, err
+			}
 			result.Amended = append(result.Amended, loser.ID)
 		case partly:
 			// The caller is about to put r.
