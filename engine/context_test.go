@@ -198,6 +198,18 @@ func TestAFactIsShownWithoutItsMessageAndForgottenWithIt(t *testing.T) {
 	m.want(block, block.IDs, fact)
 }
 
+func TestAMessageDoesNotBringBackAReplacedFact(t *testing.T) {
+	m := withoutModels(t)
+	message := m.say("user", "my salary is 48k")
+	old := m.put(engine.Entry{Text: "My salary is 48k", From: []string{message}})
+	raised := m.put(engine.Entry{Text: "I now earn 52k", Replaces: []string{old}})
+	block := m.ask("salary")
+	m.want(block, block.IDs, raised)
+	if block := m.ask("what was my previous salary?"); !strings.Contains(block.Text, "48k") {
+		t.Errorf("the past is missing from\n%s", block.Text)
+	}
+}
+
 func TestAMessageStaysIfItSaysMoreThanItsFact(t *testing.T) {
 	m := withoutModels(t)
 	message := m.say("user", "The ferry leaves at nine, and the ticket office by the old customs house takes only cash these days")

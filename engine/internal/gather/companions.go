@@ -24,7 +24,7 @@ func accompany(v rules.View, f *store.Filter, all []*Candidate, past bool) error
 		var err error
 		switch c.Record.Kind {
 		case record.Message:
-			err = accompanyTurn(v, f, c)
+			err = accompanyTurn(v, f, c, past)
 		case record.Fact:
 			err = accompanyFact(v, f, c, past)
 		}
@@ -95,15 +95,22 @@ func passing(v rules.View, f *store.Filter, ids []record.ID) ([]wire.Found, erro
 	return v.ShowAll(records, f.Moment)
 }
 
-// accompanyTurn hides a turn that states a forgotten fact, and otherwise joins a bare
+// accompanyTurn hides a turn that states a forgotten or replaced fact, and otherwise joins a bare
 // answer and its question, whichever of the two was found.
-func accompanyTurn(v rules.View, f *store.Filter, c *Candidate) error {
+func accompanyTurn(v rules.View, f *store.Filter, c *Candidate, past bool) error {
 	var err error
-	c.hidden, err = hides(v, f, c.Record)
+	c.hidden, err = hides(v, f, c.Record, past)
+	if err != nil {
+		return err
+	}
+	if c.hidden {
+		c.successor, err = successorOf(v, f, c.Record)
+		return err
+	}
 	bare := isBare(c.Record)
 	asks := prompt.LastQuestion(c.Record.Text) != ""
-	if err != nil || c.hidden || !bare && !asks {
-		return err
+	if !bare && !asks {
+		return nil
 	}
 	other, err := neighbour(v, f, c.Record.ID, bare)
 	if err != nil || other == nil {
@@ -117,8 +124,8 @@ func accompanyTurn(v rules.View, f *store.Filter, c *Candidate) error {
 	if asked == "" || !isBare(answer) || question.Speaker == answer.Speaker && answer.Speaker != "" {
 		return nil
 	}
-	forgotten, err := statesForgotten(v, other)
-	if err != nil || forgotten {
+	hidden, err := hides(v, f, other, past)
+	if err != nil || hidden {
 		return err
 	}
 	if bare {
@@ -126,15 +133,6 @@ func accompanyTurn(v rules.View, f *store.Filter, c *Candidate) error {
 	}
 	c.With, err = v.ShowAll([]*record.Record{other}, f.Moment)
 	return err
-}
-
-// hides reports whether a record is a message that would bring back a forgotten fact,
-// unless the filter asks for what is forgotten.
-func hides(v rules.View, f *store.Filter, r *record.Record) (bool, error) {
-	if r.Kind != record.Message || f.Validity == store.Any {
-		return false, nil
-	}
-	return statesForgotten(v, r)
 }
 
 func isBare(r *record.Record) bool {
@@ -171,34 +169,6 @@ func neighbour(v rules.View, f *store.Filter, id record.ID, before bool) (*recor
 	return records[0], nil
 }
 
-// statesForgotten reports whether a forgotten fact was drawn from a message, or has its words.
-func statesForgotten(v rules.View, message *record.Record) (bool, error) {
-	var facts []*record.Record
-	for _, label := range []record.Label{record.ByOrigin(message.ID), record.ByFact(message.Text)} {
-		err := v.Lookup(label, func(r *record.Record) bool {
-			facts = append(facts, r)
-			return true
-		})
-		if err != nil {
-			return false, err
-		}
-	}
-	for _, fact := range facts {
-		if fact.Is(record.Wording) && !fact.Is(record.Forgotten) {
-			// The fact was merged into another, and it is that one that gets forgotten.
-			var err error
-			fact, err = v.One(fact.SupersededBy)
-			if err != nil {
-				return false, err
-			}
-		}
-		if fact != nil && fact.Kind == record.Fact && fact.Is(record.Forgotten) {
-			return true, nil
-		}
-	}
-	return false, nil
-}
-
 // withoutRepeatedMessages drops each message that chosen facts were drawn from or repeat
 // word for word, unless it holds a word of the request that they lack.
 func withoutRepeatedMessages(chosen []*Candidate, request string) []*Candidate {
@@ -225,8 +195,7 @@ func withoutRepeatedMessages(chosen []*Candidate, request string) []*Candidate {
 		if !repeated {
 			return stated[record.Fold(c.Record.Text)]
 		}
-		// A message that is hardly longer than its facts has nothing more to say.
-		if len(c.Record.Text) <= 2*len(facts) {
+		if saysNoMore(c.Record, len(facts)) {
 			return true
 		}
 		said, kept := terms.Analyze(c.Record.Text), terms.Analyze(facts)

@@ -54,7 +54,9 @@ type Candidate struct {
 	Basis    relevance.Basis
 
 	reading string // what the model reads of it
-	hidden  bool   // it would bring back a forgotten fact
+	hidden  bool   // it would bring back a forgotten or replaced fact
+	// successor is shown in the place of a hidden message, if it is not nil.
+	successor *wire.Bundle
 }
 
 // Rounded returns the relevance to three places, which is all that it can claim.
@@ -176,7 +178,7 @@ func (f *Findings) Candidates() []*Candidate {
 		all = append(all, c)
 	}
 	all = append(all, f.further...)
-	return slices.DeleteFunc(all, func(c *Candidate) bool { return c.hidden })
+	return slices.DeleteFunc(all, func(c *Candidate) bool { return c.hidden && c.successor == nil })
 }
 
 // promising returns the candidates that the model should read, the likeliest first.
@@ -231,6 +233,7 @@ func (f *Findings) Choose() []*Candidate {
 		}
 	}
 	slices.SortStableFunc(chosen, func(a, b *Candidate) int { return cmp.Compare(b.Score, a.Score) })
+	chosen = withSuccessors(chosen)
 	chosen = chosen[:min(f.k, len(chosen))]
 	return withoutRepeatedMessages(chosen, f.request)
 }
@@ -248,7 +251,7 @@ func (f *Findings) Why(id record.ID, chosen []*Candidate) string {
 	case c == nil:
 		return f.Result.Why
 	case c.hidden:
-		return "it states a fact that was forgotten"
+		return "it states a fact that was forgotten or replaced"
 	case c.Relevance < relevance.Least:
 		return fmt.Sprintf("its relevance is %.2f, and %.2f is needed", c.Relevance, relevance.Least)
 	}

@@ -43,7 +43,7 @@ func Opening(v rules.View, f store.Filter, profile []wire.Bundle, latest []wire.
 		if i >= len(latest) {
 			continue
 		}
-		hidden, err := hides(v, &f, latest[i].Record)
+		hidden, err := hides(v, &f, latest[i].Record, false)
 		if err != nil {
 			return nil, err
 		}
