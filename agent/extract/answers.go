@@ -22,7 +22,7 @@ var (
 	yes       = lazy(`(?i)^(?:yes|yeah|yep|yup|да|ага|угу)(?:[\s,.!:—–-]+|$)`)
 	no        = lazy(`(?i)^(?:no|nope|nah|нет|неа)(?:[,.!:—–-]+\s*|$)`)
 	filler    = lazy(`(?i)^(?:(?:um+|uh+|hm+|oh|well|just|only|ну|э+)[\s,.]+)*(?:(?:it['’]?s|they['’]?re|это) )?`)
-	noAnswer  = lazy(`(?i)^(?:ok|okay|sure|thanks|thank|please|idk|dunno|not sure|no idea|nothing|never ?mind|whatever|maybe|good|fine|great|cool|lol|haha|sorry|why|what|how|can|could|let's|go ahead|ок|ладно|спасибо|не знаю|хз|неважно|давай|хорошо|нормально)(?:\PL|$)`)
+	noAnswer  = lazy(`(?i)^(?:ok|okay|sure|thanks|thank|please|idk|dunno|not sure|no idea|nothing|never ?mind|whatever|maybe|good|fine|great|cool|lol|haha|sorry|why|what|how|can|could|let's|go ahead|ок|ладно|спасибо|не знаю|хз|неважно|ничем|ничего|да так|давай|хорошо|нормально)(?:\PL|$)`)
 	goesOn    = lazy(`(?i)^(?:oh,? )?(?:and|plus|also|и|а ещ[её]|ещ[её]|плюс) `)
 	ownClause = lazy(`(?i)(?:^|\PL)(?:i|im|i'm|we|she|he|shes|hes|is|are|я|мы|она|он|у меня|у нас)(?:\PL|$)`)
 )
@@ -65,15 +65,46 @@ func (rd *reader) answer(sentences []string) int {
 	if said != "" && !isBare(said) {
 		return 0
 	}
-	text := statementOf(question, said, agreed, denied)
-	if text == "" {
+	question, helpers := rd.naming(question)
+	text, known := statementOf(question, said, agreed, denied)
+	// An answer with a verb of its own needs no question of an unknown form beside it.
+	if text == "" || !known && opensWithVerb(said) {
 		return 0
 	}
 	// Only a question about the speaker shows, with no model, that its answer is a fact.
 	c := clause{text: recase(text, unicode.ToUpper), byRules: lang.FirstPerson(text)}
-	rd.found = append(rd.found, candidate{clause: c, helpers: []engine.Memory{*turn}})
+	rd.found = append(rd.found, candidate{clause: c, helpers: append(helpers, *turn)})
 	rd.said = append(rd.said, text)
 	return used
+}
+
+var askedPronoun = lazy(`(?i)(?:^|\PL)(she|he|her|his|its|её|ее|его|ей|ему)(?: |$)`)
+
+// naming names the person whom a question asks about, and returns the turn that named them.
+func (rd *reader) naming(question string) (string, []engine.Memory) {
+	at := askedPronoun().FindStringSubmatchIndex(question)
+	if at == nil {
+		return question, nil
+	}
+	word := lang.Fold(question[at[2]:at[3]])
+	p, turns, ok := rd.personFor(word)
+	if !ok {
+		return question, nil
+	}
+	if lang.Cyrillic(word) {
+		return question + " (" + recase(strings.TrimSpace(p.subject("он", "")), unicode.ToLower) + ")", turns
+	}
+	who := strings.TrimSpace(p.subject(word, ""))
+	if p.role != "" {
+		who = recase(who, unicode.ToLower)
+	}
+	return question[:at[2]] + who + question[at[3]:], turns
+}
+
+func opensWithVerb(s string) bool {
+	l := rulesFor(s)
+	words := lang.Words(s)
+	return len(words) > 2 && (l.implied.MatchString(lang.Fold(s)) || l.withSubject(s, words) != s)
 }
 
 func isBare(s string) bool {
@@ -88,16 +119,29 @@ type form struct {
 	with, yes, no string
 }
 
+// The commonest questions give a plain sentence, which the judge reads best.
 var forms = []form{
+	{question: lazy(`(?i)^what should we call (?:I|me)$`), with: "My name is @"},
+	{question: lazy(`(?i)^where do (I|we) (work|study|bank|shop)$`), with: "$1 $2 at @"},
+	{question: lazy(`(?i)^(?:what|which)(?: kind of| type of| sort of)? (\w+) do (I|we) (drive|use|have|own|speak|play|take)$`), with: "$2 $3 @ ($1)"},
+	{question: lazy(`(?i)^who (\w+[^'’]s (?:my|our|the) .+)`), with: "@ $1"},
+	{question: lazy(`(?i)^как (?:к мне обращаться|меня зовут|меня называть)$`), with: "Меня зовут @"},
+	{question: lazy(`(?i)^как (е[её]|его) зовут \((.+)\)$`), with: "$2: $1 зовут @"},
+	{question: lazy(`(?i)^сколько (ей|ему) лет \((.+)\)$`), with: "$2: $1 @"},
+	{question: lazy(`(?i)^сколько мне лет$`), with: "Мне @"},
+	{question: lazy(`(?i)^(?:где|в каком городе) (?:я )?живу$`), with: "Я живу в @"},
+	{question: lazy(`(?i)^(?:где|кем|на ч[её]м) (?:я )?(работаю|учусь|езжу)$`), with: "Я $1 @"},
+	{question: lazy(`(?i)^чем (?:я )?занимаюсь$`), with: "Я @"},
+	{question: lazy(`(?i)^как(?:ой|ая|ое|ие) у меня (.+)`), with: "У меня $1 @"},
 	{question: lazy(`(?i)^(?:do I have|have I got|are there) any (.+)|^any (.+)`), with: "My $1$2: @", no: "I have no $1$2"},
 	{question: lazy(`(?i)^does (.+?) have any (.+)`), with: "$1 has $2: @", no: "$1 has no $2"},
 	{question: lazy(`(?i)^(?:what|who|when|where|which)(?:'s| is) ((?:my|our|the) .+)`), with: "$1 is @"},
 	{question: lazy(`(?i)^(?:what|who|when|which) are ((?:my|our|the) .+)`), with: "$1 are @"},
-	{question: lazy(`(?i)^how old (?:is|are) (.+)`), with: "The age of $1 is @"},
-	{question: lazy(`(?i)^how old am I`), with: "My age is @"},
+	{question: lazy(`(?i)^how old (is|are) (.+)`), with: "$2 $1 @"},
+	{question: lazy(`(?i)^how old am I`), with: "I am @"},
 	{question: lazy(`(?i)^how many (.+?) do (I|we) (.+)`), with: "$2 $3 @ ($1)"},
-	{question: lazy(`(?i)^(?:where|(?:what|which) (?:city|town|country)) (?:do I live|am I based|am I located)`), with: "I live in @"},
-	{question: lazy(`(?i)^what do I do(?: for .*)?$`), with: "My job: @"},
+	{question: lazy(`(?i)^(?:where|(?:what|which) (?:city|town|country)) (?:do I live|am I based|am I located|am I in$)`), with: "I live in @"},
+	{question: lazy(`(?i)^what do I do(?: for .*)?$`), with: "I work as @"},
 	{question: lazy(`(?i)^(?:what|which)(?: kind of| type of| sort of)? (.+?) (?:do|did) (I|we) (.+)`), with: "The $1 $2 $3: @"},
 	{question: lazy(`(?i)^(?:what|which)(?: kind of| type of| sort of)? (.+?) (am|are|should) (I|we) (.+)`), with: "The $1 $3 $2 $4: @"},
 	{question: lazy(`(?i)^((?:what|where|when|who|how)(?: \w+)?) do (I|we) (.+)`), with: "$1 $2 $3: @"},
@@ -105,16 +149,17 @@ var forms = []form{
 	{question: lazy(`(?i)^am I (.+)`), yes: "I am $1", no: "I am not $1", with: "I am $1: @"},
 	{question: lazy(`(?i)^do (I|we) (.+)`), yes: "$1 $2", no: "$1 don't $2", with: "$1 $2: @"},
 	{question: lazy(`(?i)^(?:есть ли у меня|у меня есть) (.+)`), yes: "У меня есть $1", no: "У меня нет такого: $1", with: "У меня есть $1: @"},
+	{question: lazy(`(?i)^(?:есть ли у меня|у меня есть|есть) (?:как\pL+-\pL+ )?(.+?)(?: на что-\pL+)?$`), with: "У меня $1: @"},
 }
 
 var (
-	preposition = lazy(`(?i)\b(in) (?:in|at|on) `)
+	preposition = lazy(`(?i) (?:in|at|as|в)( (?:as|in|at|on|for|во?|на|под) )`)
 	choice      = lazy(`(?i) (?:or|или) `)
 )
 
 // statementOf makes a statement of a question and its answer. A question of no known form
 // is kept beside the answer.
-func statementOf(question, answer string, agreed, denied bool) string {
+func statementOf(question, answer string, agreed, denied bool) (text string, known bool) {
 	if parts := questionOpening().FindStringSubmatch(question); parts != nil {
 		question = questionTail().ReplaceAllString(parts[1], "")
 	}
@@ -133,20 +178,21 @@ func statementOf(question, answer string, agreed, denied bool) string {
 		case answer == "" && agreed && !choice().MatchString(question):
 			template = f.yes
 		case answer == "":
-			return ""
+			return "", true
 		case f.yes != "" && !agreed: // "Are you in Leeds or York?"
 			continue
 		}
 		text := string(f.question().ExpandString(nil, strings.Replace(template, "@", "\x00", 1), question, match))
-		return preposition().ReplaceAllString(strings.Replace(text, "\x00", answer, 1), "$1 ")
+		// Where the answer has a preposition of its own, the template's gives way.
+		return preposition().ReplaceAllString(strings.Replace(text, "\x00", answer, 1), "$1"), true
 	}
 	if answer == "" {
-		return ""
+		return "", false
 	}
 	if denied {
 		answer = map[bool]string{false: "no, ", true: "нет, "}[lang.Cyrillic(question)] + answer
 	}
-	return question + " — " + answer
+	return question + " — " + answer, false
 }
 
 var (
@@ -156,6 +202,7 @@ var (
 		"ты": "я", "вы": "я", "тебя": "меня", "вас": "меня", "тебе": "мне", "вам": "мне", "твой": "мой", "ваш": "мой", "твоя": "моя", "ваша": "моя",
 		"твои": "мои", "ваши": "мои", "твоей": "моей", "вашей": "моей", "твоего": "моего", "вашего": "моего", "твоему": "моему", "вашему": "моему",
 		"твою": "мою", "вашу": "мою", "живешь": "живу", "живете": "живу", "любишь": "люблю", "любите": "люблю", "учишься": "учусь", "учитесь": "учусь",
+		"занимаешься": "занимаюсь", "занимаетесь": "занимаюсь", "ездишь": "езжу", "ездите": "езжу",
 	}
 	regularVerb = lazy(`(\pL+[аяу])(?:ешь|ете)$`)
 )

@@ -9,8 +9,8 @@ import (
 
 var (
 	// correction has the signs that a sentence puts the last statement right.
-	correction = lazy(`(?i)^(?:(?:sorry|oops|whoops|wait|no|oh|ah|ugh|hmm|actually|my bad|typo|correction|ой|нет|стоп|извини|прости|сорри)[\s,.:!—–-]+)*(?:i meant?|make that|make it|that should be|should be|то есть|точнее|вернее|(?:я )?имел[а]? в виду|\*) ?[,:]? ?
-			^(?:(?:sorry|oops|whoops|wait|no wait|actually|my bad|typo|correction|ой|стоп|извини|сорри)[\s,.:!—–-]+)+(?:no[, ]+)?(?:it['’]?s |its )?`)
+	correction = lazy(`(?i)^(?:(?:sorry|oops|whoops|wait|no|oh|ah|ugh|hmm|actually|my bad|typo|correction|ой|тьфу|нет|стоп|извини|прости|сорри)[\s,.:!—–-]+)*(?:i meant?|make that|make it|that should be|should be|то есть|точнее|вернее|(?:я )?имел[а]? в виду|\*) ?[,:]? ?
+			^(?:(?:sorry|oops|whoops|wait|no wait|actually|my bad|typo|no sorry|correction|ой|тьфу|вру|ошиб(?:ся|лась)|стоп|извини|сорри)[\s,.:!—–-]+)+(?:no[, ]+)?(?:it['’]?s |its )?`)
 	thisNotThat = lazy(`(?i)^(?:it['’]?s )?(.+?),? (?:not|а не) (.+)$`)
 	notThatThis = lazy(`(?i)^(?:not|не) (.+?),(?: but| а)? (.+)$`)
 	leading     = lazy(`(?i)^(?:on|at|in|the|во?|на) `)

@@ -88,9 +88,10 @@ func (r *run) worth(ctx context.Context, candidates []candidate) ([]float64, err
 	return worth, err
 }
 
-// The log-odds that the model must give a statement: one that the sentence rules keep, one
-// that they do not know, and one that they take for small talk.
+// The log-odds that the model must give a statement: one that tells of a change, one that the
+// sentence rules keep, one that they do not know, and one that they take for small talk.
 const (
+	oddsOfChange     = -2
 	oddsWithRules    = -0.5
 	oddsAlone        = 0.5
 	oddsAgainstRules = 2
@@ -98,8 +99,11 @@ const (
 
 func isWorthKeeping(c clause, worth float64) bool {
 	odds := math.Log(worth / (1 - worth))
+	if c.marked || c.change && !c.chatty && odds > oddsOfChange {
+		return true
+	}
 	if c.byRules {
-		return c.marked || odds > oddsWithRules
+		return odds > oddsWithRules
 	}
 	if c.chatty {
 		return odds > oddsAgainstRules

@@ -2,6 +2,7 @@ package extract
 
 import (
 	"encoding/json"
+	"flag"
 	"os"
 	"path/filepath"
 	"slices"
@@ -34,13 +35,26 @@ func holdsAll(text, words string) bool {
 
 type chatScore struct{ claims, missed, junk, questions, lacking, stale int }
 
+var allChats = flag.Bool("all-chats", false, "measure every messy chat, and not only the first")
+
 func TestMeasureMessyChat(t *testing.T) {
+	for _, name := range []string{"chat", "chat-2", "chat-3"} {
+		t.Run(name, func(t *testing.T) {
+			if name != "chat" && !*allChats {
+				t.Skip("a long measure; run it with -all-chats")
+			}
+			measureChat(t, filepath.Join("testdata", name+".txt"))
+		})
+	}
+}
+
+func measureChat(t *testing.T, path string) {
 	e := realStore(t)
 	s := llmtest.Must(e.Scope("first"))
 	var score chatScore
 	var session string
 	var at time.Time
-	for line := range strings.Lines(string(llmtest.Must(os.ReadFile("testdata/chat.txt")))) {
+	for line := range strings.Lines(string(llmtest.Must(os.ReadFile(path)))) {
 		kind, rest, _ := strings.Cut(strings.TrimSpace(line), " ")
 		text, labels, _ := strings.Cut(rest, " => ")
 		at = at.Add(time.Minute)
@@ -48,7 +62,7 @@ func TestMeasureMessyChat(t *testing.T) {
 		case "=":
 			var next bool
 			if session, next = strings.CutPrefix(text, "next "); next {
-				s = llmtest.Must(e.Scope("second"))
+				s = llmtest.Must(e.Scope("from-" + session))
 			}
 			at = llmtest.Must(time.Parse(time.DateOnly, session))
 		case "u", "a":
@@ -87,13 +101,17 @@ func (score *chatScore) question(t *testing.T, s *engine.Scope, text, labels str
 	needs, stale, _ := strings.Cut(labels, " ! ")
 	score.questions++
 	var shown string
+	misleads := false
 	for _, id := range block.IDs {
 		m := llmtest.Must(s.Get(t.Context(), id))
 		shown += m.Standing() + "\n"
 		if stale != "" && m.Kind == engine.KindFact && m.Status == engine.StatusCurrent && len(m.Conflicts) == 0 && holdsAll(m.Standing(), stale) {
-			score.stale++
+			misleads = true
 			t.Logf("stale for %q: %s", text, m.Text)
 		}
+	}
+	if misleads {
+		score.stale++
 	}
 	if !holdsAll(shown, needs) {
 		score.lacking++

@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	women  = `wife|girlfriend|fiancée|mother|mum|mom|daughter|sister|grandmother|grandma|aunt|niece|landlady|mother-in-law|жена|девушка|мама|мать|дочь|дочка|сестра|бабушка|т[её]тя|подруга|начальница|кошка`
-	men    = `husband|boyfriend|fiancé|father|dad|son|brother|grandfather|grandpa|uncle|nephew|father-in-law|муж|парень|папа|отец|сын|брат|дедушка|дядя|друг|начальник|кот|п[её]с`
+	women  = `wife|girlfriend|fiancée|mother|mum|mom|daughter|sister|grandmother|grandma|granddaughter|aunt|niece|landlady|mother-in-law|жена|девушка|мама|мать|дочь|дочка|сестра|бабушка|внучка|свекровь|тёща|теща|т[её]тя|подруга|начальница|кошка`
+	men    = `husband|boyfriend|fiancé|father|dad|son|brother|grandfather|grandpa|grandson|uncle|nephew|father-in-law|муж|парень|папа|отец|сын|брат|дедушка|внук|тесть|дядя|друг|начальник|кот|п[её]с`
 	either = `partner|friend|boss|manager|colleague|coworker|cousin|neighbou?r|landlord|flatmate|roommate|doctor|dentist|therapist|teacher|kid|baby|dog|cat|puppy|kitten|коллега|врач|собака`
 	name   = `\p{Lu}\p{Ll}+`
 )
@@ -21,6 +21,7 @@ var (
 	mention = lazy(`(?:^|\PL)((?i:my|our|your|an?|мо[йя]|наша?|у меня) (?:(?i:new|little|older|younger|big|best|eldest|youngest|старш\pL+|младш\pL+) )?|)((?i:` + women + `|` + men + `|` + either + `))(?:(?:,| is| is called| named| called|'s name is)? (` + name + `))?(?:\PL|$)`)
 	isWoman = lazy(`(?i)^(?:` + women + `)$`)
 	isMan   = lazy(`(?i)^(?:` + men + `)$`)
+	isPet   = lazy(`(?i)^(?:dog|cat|puppy|kitten|baby)$`)
 	// subjectName matches a name that opens a sentence about its bearer.
 	subjectName = lazy(`^(` + name + `)(?:'s | (?:is|has|was|works|lives|just|got|\w+ed|\p{Cyrillic}+(?:[еи]т|ла?)(?:ся|сь)?) )`)
 	pronoun     = lazy(`(?i)^(she['’]?s|he['’]?s|she|he|her|his|она|он|ей|ему|е[её]|его|у не[её]|у него) `)
@@ -40,38 +41,76 @@ func (rd *reader) resolvePronoun(s string) (string, []engine.Memory) {
 		return "", nil
 	}
 	word := strings.ReplaceAll(lang.Fold(parts[1]), "'", "")
-	female := slices.Contains([]string{"she", "shes", "her", "она", "ей", "ее", "у нее"}, word)
-	rest := s[len(parts[0]):]
+	p, turns, ok := rd.personFor(word)
+	if !ok {
+		return "", nil
+	}
+	return p.subject(word, s[len(parts[0]):]), turns
+}
+
+// personFor returns whom a pronoun stands for, and the earlier turn that names them.
+func (rd *reader) personFor(pronoun string) (person, []engine.Memory, bool) {
 	for _, sentence := range slices.Backward(rd.said) {
-		if p, ok := lastPerson(sentence, female); ok {
-			return p.subject(word, rest), nil
+		if p, ok := lastPerson(sentence, pronoun); ok {
+			return p, nil, true
 		}
 	}
 	// The speaker's own words come first, so that the fact keeps their trust.
 	const ownTurns = 3
 	own := rd.ownEarlier()
 	for _, turn := range own[:min(len(own), ownTurns)] {
-		if p, ok := lastPerson(talk.Head(cleaned(turn).Text, maxSentence), female); ok {
-			return p.subject(word, rest), []engine.Memory{turn}
+		if p, ok := lastPerson(talk.Head(cleaned(turn).Text, maxSentence), pronoun); ok {
+			return p, []engine.Memory{turn}, true
 		}
 	}
 	if question, turn := rd.question(); turn != nil {
-		if p, ok := lastPerson(question, female); ok {
-			return p.subject(word, rest), []engine.Memory{*turn}
+		if p, ok := lastPerson(question, pronoun); ok {
+			return p, []engine.Memory{*turn}, true
 		}
 	}
-	return "", nil
+	return person{}, nil, false
 }
 
-func lastPerson(text string, female bool) (person, bool) {
+// fits reports whether a pronoun can stand for someone in a role.
+func fits(pronoun, role string) bool {
+	switch pronoun {
+	case "its":
+		return isPet().MatchString(role)
+	case "she", "shes", "her", "она", "ей", "ее", "у нее":
+		return !isMan().MatchString(role)
+	}
+	return !isWoman().MatchString(role)
+}
+
+// nominative returns the Russian role that a word is another case of, or "".
+func nominative(word string) string {
+	for _, ending := range []string{"ы", "и", "у", "е", "ой", "ей"} {
+		if stem, ok := strings.CutSuffix(word, ending); ok && isWoman().MatchString(stem+"а") {
+			return stem + "а"
+		}
+	}
+	for _, ending := range []string{"а", "у", "е", "ом", "ем"} {
+		if stem, ok := strings.CutSuffix(word, ending); ok && isMan().MatchString(stem) {
+			return stem
+		}
+	}
+	return ""
+}
+
+func lastPerson(text, pronoun string) (person, bool) {
 	for _, parts := range slices.Backward(mention().FindAllStringSubmatch(text, -1)) {
 		role := lang.Fold(parts[2])
 		owned := parts[1] != "" || lang.Cyrillic(role)
-		if owned && (female && !isMan().MatchString(role) || !female && !isWoman().MatchString(role)) {
+		if owned && fits(pronoun, role) {
 			return person{role, parts[3]}, true
 		}
 	}
-	if parts := subjectName().FindStringSubmatch(text); parts != nil && englishRules().substance(parts[1]) > 0 && !leans().MatchString(text) {
+	for _, word := range slices.Backward(lang.Words(lang.Fold(text))) {
+		if role := nominative(word); role != "" && fits(pronoun, role) {
+			return person{role: role}, true
+		}
+	}
+	if parts := subjectName().FindStringSubmatch(text); parts != nil && pronoun != "its" && englishRules().substance(parts[1]) > 0 && !leans().MatchString(text) {
 		return person{name: parts[1]}, true
 	}
 	return person{}, false
@@ -98,7 +137,7 @@ func (p person) subject(pronoun, rest string) string {
 			return who + " has " + rest
 		}
 		return who + " is " + rest
-	case "her", "his":
+	case "her", "his", "its":
 		return who + "'s " + rest
 	}
 	return who + ": " + pronoun + " " + rest

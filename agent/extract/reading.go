@@ -140,13 +140,46 @@ func (rd *reader) read(s string) {
 			c, ok = l.read(parts[1])
 		}
 	}
+	if !ok && isQuestion(s) {
+		c, ok = l.beforeQuestion(s)
+	}
 	switch {
 	case !ok:
 	case resolved == "" && leans().MatchString(c.text):
 		rd.join(c)
 	default:
 		rd.found = append(rd.found, candidate{clause: c, helpers: helpers})
+		rd.addHome(c)
 	}
+}
+
+var (
+	// homeInPassing finds the town in a statement of whom or where one lives with, as in
+	// "I moved in with my aunt in Cork".
+	homeInPassing = lazy(`^(I|We)(?:'m|'re|'ve| am| are| have)? (?:just |finally |now )?(?:moved (?:in with|into)|(?:live|living) (?:with|at)) [^,.;]+ in (` + name + `(?: ` + name + `)?)(?:[,.;!]| now|$)`)
+	namesTime     = lazy(`^(?:January|February|March|April|May|June|July|August|September|October|November|December)`)
+)
+
+// addHome says plainly where the speaker lives, since the judge misses a move that is told in passing.
+func (rd *reader) addHome(c clause) {
+	parts := homeInPassing().FindStringSubmatch(c.text)
+	if parts == nil || namesTime().MatchString(parts[2]) {
+		return
+	}
+	home := candidate{clause: clause{text: parts[1] + " live in " + parts[2], byRules: true}}
+	rd.found = append(rd.found, home)
+}
+
+// beforeQuestion reads the statement that leads up to a question, with only a comma between them.
+func (l *language) beforeQuestion(s string) (clause, bool) {
+	const leastWords = 3
+	head := s[:max(strings.LastIndex(s, ", "), 0)]
+	words := lang.Words(head)
+	if len(words) < leastWords || conditional().MatchString(head) {
+		return clause{}, false
+	}
+	c, ok := l.read(head + ".")
+	return c, ok && !c.chatty && !l.asks.MatchString(lang.Fold(c.text)+" ")
 }
 
 var conditional = lazy(`(?i)^(?:if|unless|when|если|когда) `)
@@ -185,7 +218,8 @@ func (rd *reader) amend(old candidate, turns []engine.Memory, text string) {
 // With none before it, it is left for the model to drop.
 func (rd *reader) join(c clause) {
 	old, turns, ok := rd.previous()
-	specific := specific(lang.Words(c.text)) || c.byRules
+	ofPerson := pronoun().MatchString(c.text) && rulesFor(c.text).substance(c.text) > 2
+	specific := specific(lang.Words(c.text)) || c.byRules || ofPerson
 	if !ok || !specific || len(old.text)+len(c.text) > maxSentence/2 || turns != nil && len(rd.said) > 0 {
 		rd.found = append(rd.found, candidate{clause: c})
 		return

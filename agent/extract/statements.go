@@ -42,8 +42,10 @@ var (
 	quoted          = regexp.MustCompile(`"[^"]*"|“[^”]*”|«[^»]*»`)
 	notAnOrder      = regexp.MustCompile(`^(?:always|never) (?:been|seen|had|thought|knew|here|there|an?|the|good|great|so|\w{3,}ing|\w{3,}ed) `)
 	asksWithoutMark = regexp.MustCompile(`^(?:wh|how |что |где |как|почему |сколько )`)
-	bareI           = regexp.MustCompile(`\b[Ii](m|ve)\b`)
-	codeSymbols     = regexp.MustCompile(`[{}]|[=!:]=|=>|\w\(.*\);|^[$#] `)
+	// laterVerb shows that a sentence's first word is its subject, as in "Staging is down".
+	laterVerb   = regexp.MustCompile(`^(?:\S+ ){1,4}(?:is|are|was|were|has|have|will|must|should|takes|makes|helps|works|runs|uses|starts|goes|happens|costs) |^\w+ing (?:\w+[^s\s]s|\w{3,}ed) (?:the|an?|on|at|to|in|from) |^(?:morning|evening|\w*thing|during|according|regarding|speaking|including) `)
+	bareI       = regexp.MustCompile(`\b[Ii](m|ve)\b`)
+	codeSymbols = regexp.MustCompile(`[{}]|[=!:]=|=>|\w\(.*\);|^[$#] `)
 )
 
 func (l *language) statement(s string) (string, bool) {
@@ -58,6 +60,8 @@ type clause struct {
 	byRules, marked bool
 	// chatty says that the rules take it for small talk or a question, and do not merely fail to know it.
 	chatty bool
+	// change says that it ends something, so that losing it would leave a stale fact.
+	change bool
 }
 
 // read tidies a sentence. It reports false for one that states nothing.
@@ -65,16 +69,19 @@ func (l *language) read(s string) (clause, bool) {
 	leadIn := l.leadIn.FindString(s)
 	s = bareI.ReplaceAllString(s[len(leadIn):], "I'$1")
 	if at := l.request.FindStringIndex(s); at != nil {
-		s = s[:at[0]] + "."
+		s = trailer().ReplaceAllString(s[:at[0]], "") + "."
 	}
 	// What is in quotes is someone else's, so it decides nothing.
 	unquoted := quoted.ReplaceAllString(s, " Quote ")
 	own := lang.Words(unquoted)
-	if len(own) < 2 || strings.Contains(s, "? ") || isQuestion(s) || strings.HasSuffix(s, ":") || codeSymbols.MatchString(s) {
+	words := lang.Fold(strings.Join(own, " ")) + " "
+	c := clause{change: l.change.MatchString(words)}
+	if len(own) < 2 && !c.change || l.unreal.MatchString(words) {
 		return clause{}, false
 	}
-	words := lang.Fold(strings.Join(own, " ")) + " "
-	var c clause
+	if strings.Contains(s, "? ") || isQuestion(s) || strings.HasSuffix(s, ":") || codeSymbols.MatchString(s) {
+		return clause{}, false
+	}
 	switch {
 	case l.rule.MatchString(words) && !notAnOrder.MatchString(words):
 		c.byRules = true
@@ -99,9 +106,24 @@ func (l *language) read(s string) (clause, bool) {
 		c.byRules = l.substance(s) > 0
 	default:
 		c.byRules = (l.state.MatchString(words) || strings.Contains(s, " — ")) && l.substance(s) > 1 && (specific(own) || l.habit.MatchString(words))
+		s = l.withSubject(s, own)
 	}
 	c.text = recase(s, unicode.ToUpper)
 	return c, true
+}
+
+// withSubject restores the subject of a sentence that opens with its verb.
+func (l *language) withSubject(s string, own []string) string {
+	words := lang.Fold(strings.Join(own, " ")) + " "
+	if l.hasSubject(own) || laterVerb.MatchString(words) {
+		return s
+	}
+	for _, e := range l.elided {
+		if e.opening.MatchString(words) {
+			return e.subject + recase(s, unicode.ToLower)
+		}
+	}
+	return s
 }
 
 func isQuestion(s string) bool { return strings.HasSuffix(strings.TrimRight(s, `!.)"»”`), "?") }
@@ -122,7 +144,7 @@ var (
 // as when that word is a name.
 func (l *language) hasSubject(words []string) bool {
 	return slices.ContainsFunc(words[:min(len(words), 4)], func(w string) bool { return subjects[lang.Fold(w)] }) ||
-		thirdPerson.MatchString(lang.Fold(words[0])) && thirdPerson.MatchString(lang.Fold(words[1]))
+		len(words) > 1 && thirdPerson.MatchString(lang.Fold(words[0])) && thirdPerson.MatchString(lang.Fold(words[1]))
 }
 
 // substance counts the words that say something.
