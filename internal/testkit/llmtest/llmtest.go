@@ -87,6 +87,7 @@ func Script(t testing.TB, answer func(Request) Reply) *Server {
 		s.mu.Lock()
 		s.requests = append(s.requests, req)
 		s.mu.Unlock()
+		w.Header().Set("Content-Type", "application/json")
 		switch reply := answer(req); {
 		case reply.Hang:
 			<-r.Context().Done()
