@@ -172,6 +172,44 @@ func TestAQuestionAboutThePastBringsWhatEnded(t *testing.T) {
 	}
 }
 
+func TestAnOutdatedClaimDoesNotBringItsFact(t *testing.T) {
+	t.Run("without models", func(t *testing.T) { askOfAnOutdatedClaim(t, engine.Options{Embedder: &testenv.Embedder{Width: 256}}) })
+	t.Run("with models", func(t *testing.T) {
+		needModels(t)
+		askOfAnOutdatedClaim(t, engine.Options{})
+	})
+}
+
+func askOfAnOutdatedClaim(t *testing.T, o engine.Options) {
+	o.Judge = staleMoscow{}
+	m := &memory{T: t, Scope: scopeOf(t, openDir(t, t.TempDir(), o), "ana")}
+	amended := m.fact("I live in Moscow and collect fountain pens")
+	moved := m.fact("I live in Tbilisi now")
+	for _, c := range []struct {
+		engine.Query
+		found bool
+	}{
+		{engine.Query{Text: "Moscow"}, false},
+		{engine.Query{Text: "Moscow", Mode: engine.ModeKeyword}, false},
+		{engine.Query{Text: "where do I live?"}, false},
+		{engine.Query{Text: "Tbilisi now"}, false},
+		{engine.Query{Text: "what do I collect?"}, true},
+		{engine.Query{Text: "did I live in Moscow before?"}, true},
+		{engine.Query{Text: "Moscow", History: true}, true},
+	} {
+		c.Relevant = true
+		hits, err := m.Recall(t.Context(), c.Query)
+		check(t, err)
+		if slices.ContainsFunc(hits, func(h engine.Hit) bool { return h.ID == amended }) != c.found {
+			t.Errorf("%q found %+v", c.Text, hits)
+		}
+	}
+	hits, err := m.Recall(t.Context(), engine.Query{Text: "do I live in Moscow?"})
+	if err != nil || len(hits) != 2 || hits[0].ID != moved {
+		t.Errorf("a plain recall gave %+v, %v", hits, err)
+	}
+}
+
 func TestAFactIsShownWithoutItsMessageAndForgottenWithIt(t *testing.T) {
 	m := withoutModels(t)
 	message := m.say("user", "My salary is 48k")

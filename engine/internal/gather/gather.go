@@ -26,6 +26,9 @@ const (
 	lensDepth = 16
 	// hopeless is the estimate, in log-odds, below which a memory is not worth reading.
 	hopeless = -6.5
+	// outdatedOdds is the highest estimate of a fact that was found for an outdated claim.
+	// It is left out, unless the model finds that the rest of it bears on the request.
+	outdatedOdds = -4.5
 	// readingWeight is what a relevance of 1 adds to a score.
 	readingWeight = 6
 )
@@ -62,7 +65,13 @@ type Candidate struct {
 // Rounded returns the relevance to three places, which is all that it can claim.
 func (c *Candidate) Rounded() float64 { return math.Round(1000*c.Relevance) / 1000 }
 
-func (c *Candidate) estimate() float64 { return relevance.Fitted.Estimate(c.Features, c.Basis) }
+func (c *Candidate) estimate() float64 {
+	odds := relevance.Fitted.Estimate(c.Features, c.Basis)
+	if c.Evidence.Outdated {
+		return min(odds, outdatedOdds)
+	}
+	return odds
+}
 
 // Findings are the candidates for one request.
 type Findings struct {
@@ -101,7 +110,7 @@ func Find(v rules.View, req rank.Request, purpose Purpose) (*Findings, error) {
 		return f, nil
 	}
 
-	f.Past = asksOfThePast(req)
+	f.Past = req.AsksOfThePast()
 	if f.Past {
 		ended, err := endedFacts(v, req, turned)
 		if err != nil {
@@ -140,7 +149,7 @@ func search(v rules.View, req rank.Request, turned []float32, wider bool) (*rank
 		}
 		hits = slices.Concat(hits, beyond)
 	}
-	evidence, err := result.Evidence(v, hits, turned)
+	evidence, err := result.Evidence(v, req, hits, turned)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -215,7 +224,7 @@ func (f *Findings) Read(ctx context.Context, model *relevance.Model) (map[*Candi
 func (f *Findings) Weigh(ctx context.Context, model *relevance.Model) error {
 	readings, err := f.Read(ctx, model)
 	for c, reading := range readings {
-		c.Relevance = relevance.Probability(relevance.Fitted.Revise(c.Features, c.Basis, reading), c.Evidence)
+		c.Relevance = relevance.Probability(relevance.Fitted.Revise(c.estimate(), c.Basis, reading), c.Evidence)
 	}
 	return err
 }
@@ -252,6 +261,8 @@ func (f *Findings) Why(id record.ID, chosen []*Candidate) string {
 		return f.Result.Why
 	case c.hidden:
 		return "it states a fact that was forgotten or replaced"
+	case c.Relevance < relevance.Least && c.Evidence.Outdated:
+		return "the part of it that matches is outdated"
 	case c.Relevance < relevance.Least:
 		return fmt.Sprintf("its relevance is %.2f, and %.2f is needed", c.Relevance, relevance.Least)
 	}

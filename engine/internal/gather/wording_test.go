@@ -3,9 +3,7 @@ package gather
 import (
 	"strings"
 	"testing"
-	"time"
 
-	"github.com/memstone/memstone/engine/internal/rank"
 	"github.com/memstone/memstone/internal/record"
 )
 
@@ -18,26 +16,6 @@ func check(t *testing.T, matches func(string) bool, list string) {
 			t.Errorf("%q: got %v", text, negative)
 		}
 	}
-}
-
-func TestRequestsAboutThePast(t *testing.T) {
-	now := time.Date(2026, 3, 10, 0, 0, 0, 0, time.UTC)
-	check(t, func(text string) bool { return asksOfThePast(rank.Request{Text: text, Now: now}) }, `What car did I have before?
-		Where did I use to live?
-		what was my old address
-		Who was my previous manager?
-		Where did I live in 2023?
-		How has my rent changed?
-		Где я жил раньше?
-		Раньше у меня была другая машина?
-		Кем она работала до переезда?
-		Как звали мою бывшую начальницу?
-		-What should I pack before the trip?
-		-Where do I live?
-		-What did I eat yesterday?
-		-How old is my son?
-		-Что нужно сделать до пятницы?
-		-Не ставь встречи раньше 10`)
 }
 
 func TestRulesByTheirWording(t *testing.T) {

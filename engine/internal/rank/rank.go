@@ -224,6 +224,9 @@ func (k *ranker) finish(shortlist []*candidate) ([]Hit, error) {
 		parts := k.parts(c)
 		hits[i] = Hit{Record: c.record, Score: parts.score(), Parts: parts, Signals: &c.signals, ref: c.ref, matched: c.Matched, lead: c.lead}
 	}
+	if k.req.Mode == Hybrid {
+		k.demoteOutdated(hits)
+	}
 	sortHits(hits)
 	hits, k.folded = foldRows(hits)
 	if k.req.PerDocument {
@@ -338,5 +341,5 @@ func nearest(r store.Reader, req *Request) (*Result, error) {
 		cosine := float64(found[i].Score)
 		hits[i] = Hit{Record: rec, Score: cosine, Parts: Parts{Cosine: cosine, Vector: cosine, Decay: 1, Repeat: 1}, ref: refs[i]}
 	}
-	return &Result{Hits: hits}, nil
+	return &Result{Hits: hits, query: &query{text: req.Text}}, nil
 }

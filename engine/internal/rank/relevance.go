@@ -21,6 +21,9 @@ type Evidence struct {
 	Place int
 	// Timely says that it is from a time that the query names.
 	Timely bool
+	// Outdated says that the query is about a claim which it no longer makes. Its
+	// similarities then overstate its bearing.
+	Outdated bool
 }
 
 // rawBackground is the cosine that the pool's memories have without being relevant.
@@ -36,7 +39,7 @@ func (k *ranker) rawBackground() float64 {
 
 // Evidence returns the evidence for each of hits, which are the result's own followed by
 // any from Beyond. turned may be nil. r must be the reader that gave the result.
-func (res *Result) Evidence(r store.Reader, hits []Hit, turned []float32) ([]Evidence, error) {
+func (res *Result) Evidence(r store.Reader, req Request, hits []Hit, turned []float32) ([]Evidence, error) {
 	all := make([]Evidence, len(hits))
 	refs := make([]store.Ref, len(hits))
 	for i, h := range hits {
@@ -45,10 +48,10 @@ func (res *Result) Evidence(r store.Reader, hits []Hit, turned []float32) ([]Evi
 		if h.Parts.Cosine != 0 {
 			all[i].Excess = (h.Parts.Cosine - res.background) / (1 - res.background)
 		}
-		if res.query != nil {
-			all[i].Share = res.query.share(h.matched)
-			all[i].Timely = res.query.names(h.Record.At)
-		}
+		matched, outdated := res.query.standingMatch(&req, &hits[i], hits)
+		all[i].Share = res.query.share(matched)
+		all[i].Outdated = outdated
+		all[i].Timely = res.query.names(h.Record.At)
 	}
 	if turned == nil || len(hits) == 0 {
 		return all, nil

@@ -108,12 +108,12 @@ func (w *Weights) Estimate(f Features, basis Basis) float64 {
 }
 
 // Revise returns the log-odds once the model has read the memory.
-func (w *Weights) Revise(f Features, basis Basis, reading float64) float64 {
+func (w *Weights) Revise(estimate float64, basis Basis, reading float64) float64 {
 	r := w.Facts
 	if basis == LensOther {
 		r = w.Others
 	}
-	return r[0] + r[1]*w.Estimate(f, basis) + r[2]*reading
+	return r[0] + r[1]*estimate + r[2]*reading
 }
 
 // timelyOdds is what being from the time that the query names adds to the log-odds.

@@ -21,7 +21,7 @@ func raters(w *relevance.Weights) []rater {
 	return []rater{
 		{"model", found, func(s sample) float64 {
 			if s.read {
-				return w.Revise(s.Features, s.Basis, s.reading)
+				return w.Revise(estimate(s), s.Basis, s.reading)
 			}
 			return estimate(s)
 		}},
