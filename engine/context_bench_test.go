@@ -3,6 +3,7 @@ package engine_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/memstone/memstone/embed"
@@ -14,7 +15,13 @@ import (
 // BenchmarkContext sets a context beside one embedding of its query. The scope holds a few
 // real facts among many with random vectors. Run it with -cpu 1.
 func BenchmarkContext(b *testing.B) {
-	const filler, request = 10_000, "What should I cook for dinner tonight?"
+	for _, filler := range []int{10_000, 100_000} {
+		b.Run(fmt.Sprintf("memories=%d", filler), func(b *testing.B) { benchmarkContext(b, filler) })
+	}
+}
+
+func benchmarkContext(b *testing.B, filler int) {
+	const request = "What should I cook for dinner tonight?"
 	for _, name := range []string{local.DefaultEmbedder, local.DefaultReranker} {
 		testenv.Need(b, name, local.Present(name, local.Options{}))
 	}
@@ -30,8 +37,10 @@ func BenchmarkContext(b *testing.B) {
 		entries = append(entries, engine.Entry{Kind: engine.KindMessage, Text: fmt.Sprint("ordinary message ", i), Vector: vector})
 	}
 	scope := scopeOf(b, openDir(b, b.TempDir(), engine.Options{DisableJudge: true}), "ana")
-	_, err := scope.RememberBatch(b.Context(), entries)
-	check(b, err)
+	for batch := range slices.Chunk(entries, 10_000) {
+		_, err := scope.RememberBatch(b.Context(), batch)
+		check(b, err)
+	}
 	model, err := local.Open(b.Context(), "", local.Options{})
 	check(b, err)
 	defer model.Close()

@@ -315,6 +315,14 @@ func TestAnOldRuleIsInEveryContext(t *testing.T) {
 	}
 }
 
+func TestAnAllergyIsInTheProfileEvenAsAState(t *testing.T) {
+	m := withoutModels(t)
+	own := m.put(engine.Entry{Text: "I cycle a lot and I'm allergic to nuts", Nature: engine.NatureState})
+	m.put(engine.Entry{Text: "My colleague is allergic to cats", Nature: engine.NatureState})
+	block := m.ask("suggest a dinner")
+	m.want(block, block.Profile, own)
+}
+
 func TestWhatTheProfileHolds(t *testing.T) {
 	m := withoutModels(t)
 	home := m.put(engine.Entry{Key: "home", Text: "I live in Turin", Nature: engine.NatureState})

@@ -26,13 +26,15 @@ STRANGERS = 24  # of a request's other memories, the nearest are the ones that t
 NEAR_MISS = 0.3  # the target of a memory on the same matter that was not asked for
 # The share of each kind of request and of pair among those that are read.
 MIX = {
-    ("direct", "bearing"): 0.085, ("direct", "near"): 0.02, ("direct", "other"): 0.125,
-    ("implicit", "bearing"): 0.125, ("implicit", "other"): 0.17,
-    ("topic", "bearing"): 0.125, ("topic", "other"): 0.15,
-    ("answer", "bearing"): 0.02, ("answer", "other"): 0.015,
-    ("remark", "bearing"): 0.03, ("remark", "other"): 0.035,
-    ("keyword", "bearing"): 0.012, ("keyword", "other"): 0.008,
-    ("nothing", "other"): 0.08,
+    ("direct", "bearing"): 0.085, ("direct", "near"): 0.015, ("direct", "other"): 0.12,
+    ("implicit", "bearing"): 0.11, ("implicit", "other"): 0.14,
+    ("topic", "bearing"): 0.075, ("topic", "other"): 0.075,
+    ("advice", "bearing"): 0.075, ("advice", "near"): 0.01, ("advice", "other"): 0.085,
+    ("detail", "bearing"): 0.012, ("detail", "other"): 0.035,
+    ("answer", "bearing"): 0.015, ("answer", "other"): 0.01,
+    ("remark", "bearing"): 0.025, ("remark", "other"): 0.025,
+    ("keyword", "bearing"): 0.01, ("keyword", "other"): 0.006,
+    ("nothing", "other"): 0.072,
 }  # fmt: skip
 
 
@@ -131,6 +133,7 @@ def arguments() -> argparse.Namespace:
     p = argparse.ArgumentParser(description=__doc__)
     p.add_argument("out", help="the adapter to write; OUT.pt is its checkpoint, from which a run goes on if it exists")
     p.add_argument("--lens", required=True, help="the file that lens.py wrote")
+    p.add_argument("--start", help="an adapter to train further")
     p.add_argument("--vectors", type=Path, default=Path("vectors.pt"))
     p.add_argument("--minutes", type=float, default=40)
     p.add_argument("--rate", type=float, default=8e-4, help="the learning rate after warm-up")
@@ -147,6 +150,8 @@ def main() -> None:
     rng, corpus, net, words = random.Random(args.seed), Corpus(), Relevance(), tokenizer()
     lens = {name: tensor.float() for name, tensor in load_file(args.lens).items()}
     kinds = pairs_by_kind([r for r in corpus.requests if not r.held_out], Vectors(corpus, args.vectors), lens)
+    if args.start:
+        net.load_state_dict(load_file(args.start), strict=False)
     optimizer = torch.optim.AdamW([p for p in net.parameters() if p.requires_grad], betas=(0.9, 0.98), weight_decay=0.05, fused=True)
     average, step = {name: tensor.clone() for name, tensor in net.trained().items()}, 0
     losses: dict[Pair, float] = {}

@@ -9,18 +9,29 @@ from pathlib import Path
 from streams import Line, Stream, read_streams
 
 HERE = Path(__file__).parent
-HELD_OUT = 6  # one stream in this many is kept for calibration
+HELD_OUT = 6  # one stream, idle request or line of advice in this many is kept for calibration
 
 
 @dataclass
 class Request:
     text: str
-    kind: str  # direct, implicit, topic, answer, remark or nothing
+    kind: str  # direct, implicit, topic, advice, detail, answer, remark or nothing
     bearing: list[str]
     others: list[str]
     near: list[str] = field(default_factory=list)  # on the same matter, but not what was asked
     stream: str = ""
     held_out: bool = False
+
+
+@dataclass
+class Advice:
+    """A memory with the requests that it bears on."""
+
+    topic: str
+    group: str
+    memory: str
+    asked: list[str]
+    held_out: bool
 
 
 def rows(path: Path) -> list[str]:
@@ -36,6 +47,11 @@ def sections(path: Path) -> Iterator[tuple[list[str], list[str]]]:
     for section in re.split(r"(?m)^= ", "\n".join(rows(path)))[1:]:
         title, *body = section.splitlines()
         yield title.split(), body
+
+
+def read_advice(path: Path) -> list[Advice]:
+    cells = [(topic, group, *row.split(" | ")) for (topic, group), body in sections(path) for row in body]
+    return [Advice(topic, group, memory, items(asked), n % HELD_OUT == 1) for n, (topic, group, memory, asked) in enumerate(cells)]
 
 
 def texts(stream: Stream) -> list[str]:
@@ -75,8 +91,11 @@ class Corpus:
         self.core: dict[str, list[str]] = {}  # by stream
         self.held_out: set[str] = set()
         self.idle = [text for row in rows(HERE / "nothing.txt") for text in items(row)]
+        self.advice = read_advice(HERE / "advice.txt")
+        self.details = read_advice(HERE / "details.txt")
         self.read_requests()
         self.read_topics()
+        self.add_details()
         self.read_answers()
         self.add_idle()
         self.add_remarks()
@@ -91,6 +110,10 @@ class Corpus:
                     if row.startswith("core "):
                         self.core[name] = resolve(stream, row.removeprefix("core "))[0]
                         continue
+                    if row.startswith("none |"):
+                        idle = items(row.removeprefix("none |"))
+                        self.requests += [Request(text, "nothing", [], texts(stream), [], name, name in self.held_out) for text in idle]
+                        continue
                     names, direct, implicit = row.split("|")
                     named, near = resolve(stream, names)
                     others = [text for text in texts(stream) if text not in named + near]
@@ -98,11 +121,25 @@ class Corpus:
                         self.requests += [Request(text, kind, named, others, near, name, name in self.held_out) for text in items(cell)]
 
     def read_topics(self) -> None:
-        topics = [(group, items(facts[1:]), items(asked[1:])) for (_, group), (facts, asked) in sections(HERE / "topics.txt")]
-        for group, facts, asked in topics:
-            others = [fact for other, theirs, _ in topics if other != group for fact in theirs]
-            self.requests += [Request(text, "topic", facts, others) for text in asked]
-        self.preferences = [fact for _, facts, _ in topics for fact in facts]
+        topics = [(topic, group, items(facts[1:]), items(asked[1:])) for (topic, group), (facts, asked) in sections(HERE / "topics.txt")]
+        known = [(topic, group, fact) for topic, group, facts, _ in topics for fact in facts]
+        known += [(a.topic, a.group, a.memory) for a in self.advice if not a.held_out]
+        self.preferences = [fact for _, _, fact in known]
+        strangers = {group: [fact for _, other, fact in known if other != group] for _, group, _ in known}
+        for _, group, facts, asked in topics:
+            self.requests += [Request(text, "topic", facts, strangers[group]) for text in asked]
+        for a in self.advice:
+            near = [fact for topic, group, fact in known if group == a.group and topic != a.topic]
+            self.requests += [Request(text, "advice", [a.memory], strangers[a.group], near, held_out=a.held_out) for text in a.asked]
+
+    def add_details(self) -> None:
+        """Most scopes cannot answer a question about a detail, and must not seem to."""
+        rng = random.Random(1)
+        trained = sorted(self.streams.keys() - self.held_out)
+        for detail in self.details:
+            others = [d.memory for d in self.details if d is not detail and not d.held_out]
+            others += [line for name in rng.sample(trained, 3) for line in texts(self.streams[name])]
+            self.requests += [Request(text, "detail", [detail.memory], others, held_out=detail.held_out) for text in detail.asked]
 
     def read_answers(self) -> None:
         for _, body in sections(HERE / "answers.txt"):
@@ -112,15 +149,12 @@ class Corpus:
                 self.requests += [Request(text, "answer", [memory], others) for text in items(asked)]
 
     def add_idle(self) -> None:
-        """Each idle request meets a few streams. Those that meet the held-out streams meet no other."""
+        """Each idle request meets enough facts for some to be on its very subject."""
         rng = random.Random(1)
         trained = sorted(self.streams.keys() - self.held_out)
         for n, text in enumerate(self.idle):
-            if n % HELD_OUT == 1:
-                self.requests += [Request(text, "nothing", [], texts(self.streams[name]), [], name, True) for name in rng.sample(sorted(self.held_out), 2)]
-                continue
-            others = [line for name in rng.sample(trained, 3) for line in texts(self.streams[name])]
-            self.requests.append(Request(text, "nothing", [], others + rng.sample(self.preferences, 100)))
+            others = [line for name in rng.sample(trained, 6) for line in texts(self.streams[name])]
+            self.requests.append(Request(text, "nothing", [], others + rng.sample(self.preferences, 200), held_out=n % HELD_OUT == 1))
 
     def add_remarks(self) -> None:
         """A request may be a remark in a chat. The start of its thread bears on it."""

@@ -1,4 +1,4 @@
-"""Fits the lens, which turns the default embedder's vector of a request towards the memories that bear on it, and the profile's probes."""
+"""Fits the lens, which turns the default embedder's vector of a request towards the memories that bear on it, and its probes."""
 
 import argparse
 import random
@@ -12,7 +12,7 @@ from torch import Tensor
 from corpus import Corpus, Request, texts
 from model import WIDTH, Embedder, Weights
 
-SHARES = {"direct": 0.2, "implicit": 0.35, "topic": 0.25, "answer": 0.03, "remark": 0.17}
+SHARES = {"direct": 0.2, "implicit": 0.3, "topic": 0.18, "advice": 0.15, "detail": 0.03, "answer": 0.02, "remark": 0.12}
 SHARPNESS = 40.0
 
 
@@ -65,7 +65,7 @@ def fit_lens(corpus: Corpus, vectors: Vectors, steps: int, decay: float) -> Weig
 
 
 def fit_probe(vectors: Vectors, labelled: list[tuple[str, bool]], penalty: float) -> tuple[Tensor, Tensor]:
-    """Logistic regression on a fact's vector."""
+    """Logistic regression on a text's vector."""
     x = vectors.of([text for text, _ in labelled])
     y = torch.tensor([float(label) for _, label in labelled])
     centre = x.mean(0)
@@ -99,6 +99,17 @@ def fit_probes(corpus: Corpus, vectors: Vectors) -> Weights:
     return probes
 
 
+def fit_advice_probe(corpus: Corpus, vectors: Vectors) -> Weights:
+    """Tells a request for advice or for work from a question of fact."""
+    advises = {"implicit": True, "topic": True, "advice": True, "direct": False, "detail": False, "nothing": False}
+    requests = [r for r in corpus.requests if r.kind in advises]
+    weight, bias = fit_probe(vectors, [(r.text, advises[r.kind]) for r in requests if not r.held_out], 0.005)
+    for kind in advises:
+        if held := [r.text for r in requests if r.held_out and r.kind == kind]:
+            print(f"{kind}: advice with a mean probability of {(vectors.of(held) @ weight + bias).sigmoid().mean():.2f}")
+    return {"advice.weight": weight, "advice.bias": bias}
+
+
 def report(title: str, requests: list[Request], queries: Tensor, vectors: Vectors) -> None:
     ranks = torch.tensor([int((vectors.of(r.others) @ query > (vectors.of(r.bearing) @ query).median()).sum()) for r, query in zip(requests, queries)])
     print(title, *(f"top {k}: {(ranks < k).float().mean():.2f}" for k in (1, 3, 8, 14)), flush=True)
@@ -116,12 +127,13 @@ def main() -> None:
     corpus = Corpus()
     vectors = Vectors(corpus, args.vectors)
     lens = fit_lens(corpus, vectors, args.steps, args.decay)
-    for kind in "direct", "implicit":
+    for kind in "direct", "implicit", "advice":
         held = [r for r in corpus.requests if r.held_out and r.kind == kind]
         queries = vectors.of([r.text for r in held])
         report(f"{kind}, as embedded:", held, queries, vectors)
         report(f"{kind}, through the lens:", held, turn(lens, queries), vectors)
-    save_file({name: tensor.half().contiguous() for name, tensor in (lens | fit_probes(corpus, vectors)).items()}, args.out)
+    lens |= fit_probes(corpus, vectors) | fit_advice_probe(corpus, vectors)
+    save_file({name: tensor.half().contiguous() for name, tensor in lens.items()}, args.out)
 
 
 if __name__ == "__main__":

@@ -50,7 +50,8 @@ const (
 type Candidate struct {
 	rank.Hit
 	wire.Bundle
-	Relevance float64
+	// Relevance is the probability that it bears on the request, and Least what that has to reach.
+	Relevance, Least float64
 
 	Evidence rank.Evidence
 	Features relevance.Features
@@ -90,7 +91,7 @@ type Findings struct {
 // Find ranks, and gathers from the view all that the purpose needs.
 func Find(v rules.View, req rank.Request, purpose Purpose) (*Findings, error) {
 	f := &Findings{request: req.Text, k: req.K, purpose: purpose, ranked: map[record.ID]*Candidate{}}
-	turned, err := turnedVector(v, req)
+	lens, err := lensFor(v, req)
 	if err != nil {
 		return nil, err
 	}
@@ -98,7 +99,7 @@ func Find(v rules.View, req rank.Request, purpose Purpose) (*Findings, error) {
 		req.K = max(req.K, depth)
 	}
 	var all []*Candidate
-	f.Result, all, err = search(v, req, turned, purpose == Relevant)
+	f.Result, all, err = search(v, req, lens, purpose == Relevant)
 	if err != nil {
 		return nil, err
 	}
@@ -112,7 +113,7 @@ func Find(v rules.View, req rank.Request, purpose Purpose) (*Findings, error) {
 
 	f.Past = req.AsksOfThePast()
 	if f.Past {
-		ended, err := endedFacts(v, req, turned)
+		ended, err := endedFacts(v, req, lens)
 		if err != nil {
 			return nil, err
 		}
@@ -122,24 +123,26 @@ func Find(v rules.View, req rank.Request, purpose Purpose) (*Findings, error) {
 	return f, accompany(v, &req.Filter, all, f.Past)
 }
 
-// turnedVector returns the request's vector as the lens turns it, or nil if there is no lens for it.
-func turnedVector(v rules.View, req rank.Request) ([]float32, error) {
+// lensFor returns the lens for the request's vector, or nil if there is none.
+func lensFor(v rules.View, req rank.Request) (*relevance.Lens, error) {
 	if req.Text == "" || req.Vector == nil || req.Mode == rank.Keyword {
 		return nil, nil
 	}
-	lens, err := relevance.LensFor(v.Settings().Space.Model)
-	if lens == nil {
-		return nil, err
-	}
-	return lens.Turn(req.Vector), nil
+	return relevance.LensFor(v.Settings().Space.Model)
 }
 
 // search returns the ranking's hits as candidates and, if it is to look wider, the facts
 // that only the lens finds after them.
-func search(v rules.View, req rank.Request, turned []float32, wider bool) (*rank.Result, []*Candidate, error) {
+func search(v rules.View, req rank.Request, lens *relevance.Lens, wider bool) (*rank.Result, []*Candidate, error) {
 	result, err := rank.Rank(v, req)
 	if err != nil {
 		return nil, nil, err
+	}
+	var turned []float32
+	leastForFacts := relevance.Least
+	if lens != nil {
+		turned = lens.Turn(req.Vector)
+		leastForFacts = lens.LeastFor(req.Vector)
 	}
 	hits := result.Hits
 	if facts, admitted := onlyFacts(req.Filter); admitted && wider && turned != nil && req.MinRelevance == 0 {
@@ -157,6 +160,10 @@ func search(v rules.View, req rank.Request, turned []float32, wider bool) (*rank
 	for i, features := range relevance.FeaturesOf(evidence) {
 		c := &Candidate{Hit: hits[i], Evidence: evidence[i], Features: features, Basis: basisOf(hits[i], turned != nil)}
 		c.Relevance = relevance.Probability(c.estimate(), c.Evidence)
+		c.Least = relevance.Least
+		if c.Basis == relevance.LensFact {
+			c.Least = leastForFacts
+		}
 		c.Found, err = v.Show(c.Record, req.Filter.Moment)
 		if err != nil {
 			return nil, nil, err
@@ -236,7 +243,7 @@ func (f *Findings) Choose() []*Candidate {
 		return chosen
 	}
 	if f.purpose == Relevant {
-		chosen = slices.DeleteFunc(chosen, func(c *Candidate) bool { return c.Relevance < relevance.Least })
+		chosen = slices.DeleteFunc(chosen, func(c *Candidate) bool { return c.Relevance < c.Least })
 		for _, c := range chosen {
 			c.Raise(readingWeight * c.Relevance)
 		}
@@ -261,10 +268,10 @@ func (f *Findings) Why(id record.ID, chosen []*Candidate) string {
 		return f.Result.Why
 	case c.hidden:
 		return "it states a fact that was forgotten or replaced"
-	case c.Relevance < relevance.Least && c.Evidence.Outdated:
+	case c.Relevance < c.Least && c.Evidence.Outdated:
 		return "the part of it that matches is outdated"
-	case c.Relevance < relevance.Least:
-		return fmt.Sprintf("its relevance is %.2f, and %.2f is needed", c.Relevance, relevance.Least)
+	case c.Relevance < c.Least:
+		return fmt.Sprintf("its relevance is %.2f, and %.2f is needed", c.Relevance, c.Least)
 	}
 	return "it is relevant, but better hits fill the list or a fact among them says the same"
 }

@@ -4,13 +4,14 @@ import (
 	"slices"
 
 	"github.com/memstone/memstone/engine/internal/rank"
+	"github.com/memstone/memstone/engine/internal/relevance"
 	"github.com/memstone/memstone/engine/internal/rules"
 	"github.com/memstone/memstone/internal/record"
 	"github.com/memstone/memstone/internal/store"
 )
 
 // endedFacts returns the superseded facts that are among the best of all facts, current or not.
-func endedFacts(v rules.View, req rank.Request, turned []float32) ([]*Candidate, error) {
+func endedFacts(v rules.View, req rank.Request, lens *relevance.Lens) ([]*Candidate, error) {
 	facts, admitted := onlyFacts(req.Filter)
 	if !admitted {
 		return nil, nil
@@ -20,7 +21,7 @@ func endedFacts(v rules.View, req rank.Request, turned []float32) ([]*Candidate,
 	req.K = lensDepth
 	req.Rerank = false
 	req.Why = record.ID{}
-	_, all, err := search(v, req, turned, true)
+	_, all, err := search(v, req, lens, true)
 	return slices.DeleteFunc(all, func(c *Candidate) bool { return c.Found.Status != record.IsSuperseded }), err
 }
 

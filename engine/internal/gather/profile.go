@@ -8,6 +8,7 @@ import (
 	"github.com/memstone/memstone/engine/internal/relevance"
 	"github.com/memstone/memstone/engine/internal/rules"
 	"github.com/memstone/memstone/engine/internal/wire"
+	"github.com/memstone/memstone/internal/lang"
 	"github.com/memstone/memstone/internal/match"
 	"github.com/memstone/memstone/internal/record"
 	"github.com/memstone/memstone/internal/store"
@@ -120,12 +121,14 @@ func findMembers(v rules.View, f store.Filter) ([]member, error) {
 
 // likelyMembers searches by the words of rules and of core facts, and by the probes if there is a lens.
 func likelyMembers(v rules.View, f store.Filter, lens *relevance.Lens) ([]store.Ref, error) {
-	notStates, notRules, noNature := f, f, f
+	states, notStates, notRules, noNature := f, f, f, f
+	states.Require |= record.State
 	notStates.Forbid |= record.State
 	notRules.Forbid |= record.Rule
 	noNature.Forbid |= record.Natures
 	searches := []func() ([]store.Scored, error){
 		func() ([]store.Scored, error) { return v.Matching(keywords(ruleTerms()), 2*searchDepth, &notStates) },
+		func() ([]store.Scored, error) { return v.Matching(keywords(allergyTerms()), searchDepth, &states) },
 		func() ([]store.Scored, error) { return v.Matching(keywords(coreTerms()), 2*searchDepth, &notRules) },
 	}
 	if lens != nil {
@@ -192,6 +195,10 @@ func rate(v rules.View, refs []store.Ref, lens *relevance.Lens) ([]member, error
 // isRule goes by the fact's nature. A fact that has none, because no judge has read it,
 // is taken for a rule by its wording and its vector.
 func (m member) isRule(text string) bool {
+	if m.Is(record.State) {
+		// A fact has one nature, so an allergy that is told beside a home may be a state.
+		return allergyWords().MatchString(text) && lang.Whom(text)&^lang.Writer == 0
+	}
 	if m.Is(record.Natures) {
 		return m.Is(record.Rule)
 	}

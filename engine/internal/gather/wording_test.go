@@ -47,6 +47,10 @@ func TestCoreFactsByTheirWording(t *testing.T) {
 		Живу в Казани
 		Я работаю врачом
 		Мне 34 года
+		I moved to Tbilisi
+		Мы переехали в Ереван
+		-I moved to a standing desk
+		-My sister moved to Oslo
 		-My sister lives in Bergen
 		-I like live jazz concerts
 		-Мой брат работает в банке

@@ -18,6 +18,12 @@ var lensFile []byte
 
 const width = 384
 
+// These take the place of Least for facts, where there is a lens to tell the two apart.
+const (
+	leastForAdvice  = 0.055
+	leastForAnswers = 0.095
+)
+
 // Lens holds linear maps on the default embedder's vectors. The embedder puts a request
 // near texts that resemble it; the lens turns it towards the facts that bear on it, such as
 // from a dinner to an allergy.
@@ -25,9 +31,11 @@ type Lens struct {
 	weight, bias []float32
 	// Rule and Core tell the facts that belong in a profile.
 	Rule, Core Probe
+	// advice tells a request for advice or for work from a question of fact.
+	advice Probe
 }
 
-// Probe is a logistic regression on a fact's vector. Since it is linear, a search for the
+// Probe is a logistic regression on a text's vector. Since it is linear, a search for the
 // vectors nearest to Direction finds the facts that it rates highest.
 type Probe struct {
 	Direction   []float32 // of length 1
@@ -74,6 +82,10 @@ func parseLens(data []byte) (*Lens, error) {
 		return nil, err
 	}
 	lens.Core, err = parseProbe(file, "core")
+	if err != nil {
+		return nil, err
+	}
+	lens.advice, err = parseProbe(file, "advice")
 	return lens, err
 }
 
@@ -110,6 +122,18 @@ func (l *Lens) Turn(query []float32) []float32 {
 	}
 	normalise(out)
 	return out
+}
+
+// LeastFor returns the relevance that a fact needs, for a request with a vector. Advice can
+// go wrong for want of a fact that bears only faintly. A question of fact is better served by
+// silence than by facts that merely resemble its answer.
+func (l *Lens) LeastFor(query []float32) float64 {
+	var cosine float32
+	for i, x := range query {
+		cosine += x * l.advice.Direction[i]
+	}
+	advice := l.advice.Probability(cosine)
+	return advice*leastForAdvice + (1-advice)*leastForAnswers
 }
 
 // normalise scales a vector to length 1, and returns the length that it had.

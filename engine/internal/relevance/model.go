@@ -19,16 +19,16 @@ var adapterFile []byte
 // Name is the name of the built-in model.
 const Name = "relevance"
 
-// The model has twice the embedder's layers, so reading 40 tokens for each of the request's
-// costs about as much as embedding the request 80 times.
+// The model has twice the embedder's layers, so reading 17 tokens for each of the request's
+// costs at most as much as embedding the request 34 times. That covers about eight facts.
 const (
-	tokensPerRequestToken = 40
+	tokensPerRequestToken = 17
 	// A request shorter than this takes hardly less time to embed.
 	shortestRequest = 7
 	// The model was trained on sentences. Longer texts are left to the estimate.
 	longestRequest = 64
 	longestMemory  = 72
-	mostReadings   = 24
+	mostReadings   = 12
 	textMarkers    = 2
 	pairMarkers    = 4
 )

@@ -41,6 +41,7 @@ const (
 	bestCosine
 	bestExcess
 	bestShare
+	crowd
 	featureCount
 )
 
@@ -56,6 +57,7 @@ func FeaturesOf(hits []rank.Evidence) []Features {
 		best.Excess = max(best.Excess, e.Excess)
 		best.Share = max(best.Share, e.Share)
 	}
+	alike := lookAlikes(hits, best.Turned)
 	all := make([]Features, len(hits))
 	for i, e := range hits {
 		all[i] = Features{
@@ -69,9 +71,21 @@ func FeaturesOf(hits []rank.Evidence) []Features {
 			bestCosine: best.Cosine,
 			bestExcess: best.Excess,
 			bestShare:  best.Share,
+			crowd:      math.Log(alike),
 		}
 	}
 	return all
+}
+
+// lookAlikes counts, softly, the hits that the lens finds as near as the best. Where none
+// stands out, most often none bears.
+func lookAlikes(hits []rank.Evidence, best float64) float64 {
+	const sharpness = 30
+	count := 0.0
+	for _, e := range hits {
+		count += math.Exp(sharpness * (e.Turned - best))
+	}
+	return max(count, 1)
 }
 
 // On returns the features that a basis may use, with the others at 0. A cosine means
@@ -81,7 +95,7 @@ func (f Features) On(basis Basis) Features {
 	case Words:
 		return Features{bias: f[bias], share: f[share], place: f[place], bestShare: f[bestShare]}
 	case Vectors:
-		for _, feature := range []int{turned, cosine, bestTurned, bestCosine} {
+		for _, feature := range []int{turned, cosine, bestTurned, bestCosine, crowd} {
 			f[feature] = 0
 		}
 	}

@@ -23,6 +23,27 @@ func TestOnlyTheDefaultEmbedderHasALens(t *testing.T) {
 	}
 }
 
+func TestAdviceHasALowerCutThanAQuestionOfFact(t *testing.T) {
+	testenv.Need(t, local.DefaultEmbedder, local.Present(local.DefaultEmbedder, local.Options{}))
+	model, err := local.Open(t.Context(), "", local.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer model.Close()
+	vectors, err := model.Embed(t.Context(), embed.Query, []string{"Suggest a place for our holiday", "What is my postcode?"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	lens, err := builtInLens()
+	if err != nil {
+		t.Fatal(err)
+	}
+	const middle = (leastForAdvice + leastForAnswers) / 2
+	if advice, answer := lens.LeastFor(vectors[0]), lens.LeastFor(vectors[1]); advice > middle || answer < middle {
+		t.Errorf("got %v for advice and %v for a question", advice, answer)
+	}
+}
+
 func TestAMemoryWithEveryWordIsNeverLeftOut(t *testing.T) {
 	if p := Probability(-20, rank.Evidence{Share: 1}); p < Least {
 		t.Errorf("got %v", p)

@@ -13,29 +13,33 @@ type rater struct {
 	name    string
 	samples func(trial) []sample
 	odds    func(sample) float64
+	least   func(sample) float64
 }
 
 func raters(w *relevance.Weights) []rater {
 	found := func(t trial) []sample { return t.found }
 	estimate := func(s sample) float64 { return w.Estimate(s.Features, s.Basis) }
+	own := func(s sample) float64 { return s.Least }
+	plain := func(sample) float64 { return relevance.Least }
 	return []rater{
 		{"model", found, func(s sample) float64 {
 			if s.read {
 				return w.Revise(estimate(s), s.Basis, s.reading)
 			}
 			return estimate(s)
-		}},
-		{"lens", found, estimate},
-		{"vectors", found, func(s sample) float64 { return w.Estimate(s.Features, relevance.Vectors) }},
-		{"words", func(t trial) []sample { return t.byWords }, estimate},
+		}, own},
+		{"lens", found, estimate, own},
+		{"vectors", found, func(s sample) float64 { return w.Estimate(s.Features, relevance.Vectors) }, plain},
+		{"words", func(t trial) []sample { return t.byWords }, estimate, plain},
 	}
 }
 
-// keep returns the share of its memories that a request gets at a cut, and how many it gets in all.
-func (r rater) keep(t trial, cut float64) (found float64, items int) {
+// keep returns the share of its memories that a request gets, and how many it gets in all,
+// with the cut multiplied by a factor.
+func (r rater) keep(t trial, factor float64) (found float64, items int) {
 	kept := map[string]bool{}
 	for _, s := range r.samples(t) {
-		if relevance.Probability(r.odds(s), s.Evidence) >= cut {
+		if relevance.Probability(r.odds(s), s.Evidence) >= factor*r.least(s) {
 			items++
 			if s.label == 1 {
 				kept[s.id] = true
@@ -63,25 +67,25 @@ func report(trials []trial, w *relevance.Weights, misses bool) {
 	for _, name := range slices.Sorted(maps.Keys(rows)) {
 		fmt.Printf("%-21s%5d", name, len(rows[name]))
 		for _, r := range all {
-			printMeans(rows[name], r, relevance.Least)
+			printMeans(rows[name], r, 1)
 		}
-		for _, cut := range []float64{relevance.Least / 2, relevance.Least * 2, 0} {
-			printMeans(rows[name], all[0], cut)
+		for _, factor := range []float64{0.5, 2, 0} {
+			printMeans(rows[name], all[0], factor)
 		}
 		fmt.Println()
 	}
 	printCalibration(trials, all[0])
 	for _, t := range trials {
-		if found, _ := all[0].keep(t, relevance.Least); misses && found == 0 && len(t.Relevant) > 0 {
+		if found, _ := all[0].keep(t, 1); misses && found == 0 && len(t.Relevant) > 0 {
 			fmt.Printf("missed in %s: %s\n", t.set.name, t.Text)
 		}
 	}
 }
 
-func printMeans(trials []trial, r rater, cut float64) {
+func printMeans(trials []trial, r rater, factor float64) {
 	var found, items float64
 	for _, t := range trials {
-		share, count := r.keep(t, cut)
+		share, count := r.keep(t, factor)
 		found += share / float64(len(trials))
 		items += float64(count) / float64(len(trials))
 	}

@@ -31,6 +31,8 @@ const (
 	// idleRequests is how many requests on which nothing bears are added to each corpus.
 	idleRequests = 12
 	idleGroup    = "nothing"
+	// unstoredGroup holds questions that sound as if their scope could answer them.
+	unstoredGroup = "unstored"
 	// nearMiss is the label of a memory on the matter that was not asked for.
 	nearMiss = 0.3
 )
@@ -43,12 +45,18 @@ type set struct {
 }
 
 func readSets(o options) ([]set, error) {
-	text, err := os.ReadFile(filepath.Join(o.work, "idle.txt"))
+	idle, err := readLines(filepath.Join(o.work, "idle.txt"))
 	if err != nil {
 		return nil, err
 	}
-	idle := strings.Split(string(text), "\n")
-	paths := []string{filepath.Join(o.work, "streams.jsonl"), filepath.Join(o.work, "preferences.jsonl")}
+	unstored, err := readLines(filepath.Join(o.work, "unstored.txt"))
+	if err != nil {
+		return nil, err
+	}
+	var paths []string
+	for _, name := range []string{"streams", "advice", "mixed", "preferences"} {
+		paths = append(paths, filepath.Join(o.work, name+".jsonl"))
+	}
 	for _, name := range []string{"people", "agent", "chats", "vaults", "tables"} {
 		paths = append(paths, filepath.Join(o.training, "ranking", "sets", name+".jsonl"))
 	}
@@ -65,11 +73,21 @@ func readSets(o options) ([]set, error) {
 				c.Questions = append(c.Questions, dataset.Question{Text: idle[asked%len(idle)], Groups: []string{idleGroup}})
 				asked++
 			}
+			for _, line := range unstored {
+				if text, its := strings.CutPrefix(line, c.Name+"\t"); its {
+					c.Questions = append(c.Questions, dataset.Question{Text: text, Groups: []string{unstoredGroup}})
+				}
+			}
 		}
 		name := strings.TrimSuffix(filepath.Base(path), ".jsonl")
 		sets = append(sets, set{name, s.Corpora, name == "preferences"})
 	}
 	return sets, nil
+}
+
+func readLines(path string) ([]string, error) {
+	text, err := os.ReadFile(path)
+	return strings.Split(string(text), "\n"), err
 }
 
 // trial is a request with the candidates that it found.
