@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"iter"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/memstone/memstone/engine/internal/limit"
@@ -13,6 +15,7 @@ import (
 	"github.com/memstone/memstone/engine/internal/wire"
 	"github.com/memstone/memstone/internal/fault"
 	"github.com/memstone/memstone/internal/record"
+	"github.com/memstone/memstone/internal/store"
 )
 
 // Document describes a document whose passages a scope holds.
@@ -57,6 +60,21 @@ func (s *Scope) Documents(ctx context.Context) (documents []Document, err error)
 		documents = append(documents, d)
 	}
 	return documents, nil
+}
+
+// UnfinishedDocuments returns the ids of the documents whose putting has failed or is still
+// going on. Their new passages are out of sight, and are kept so that another try need not
+// embed them again. Erase takes them with the document, even one that has no version in sight.
+func (s *Scope) UnfinishedDocuments(ctx context.Context) ([]string, error) {
+	staged := wire.Selection{Filter: store.Filter{Validity: store.Any, Require: record.Staged}}
+	ids := map[string]bool{}
+	for passage, err := range s.Alone().pages(ctx, wire.ListRequest{Selection: staged}) {
+		if err != nil {
+			return nil, err
+		}
+		ids[passage.Document] = true
+	}
+	return slices.Sorted(maps.Keys(ids)), nil
 }
 
 // documentOf reads a document's head, which is an unindexed record under its id.

@@ -29,7 +29,7 @@ func (d *db) drop(s *scope) error {
 	b := d.newBatch()
 	for slot := range s.head.Slots {
 		// A damaged record leaves its id behind, which leads nowhere.
-		r, err := d.readRecord(s, slot)
+		r, err := d.readStored(s, slot)
 		if err != nil && !errors.Is(err, fault.ErrCorrupt) {
 			return err
 		}
@@ -50,6 +50,7 @@ func (d *db) drop(s *scope) error {
 		s.committed = d.commits.Load()
 		s.number = 0
 		s.head = head{}
+		s.unswapped = swaps{}
 		s.indexes = d.newIndexes()
 	})
 	old.unmap()

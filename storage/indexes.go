@@ -92,8 +92,8 @@ func (x *indexes) drop(w *indexWork) {
 	}
 }
 
-// readRecord returns nil for an empty slot.
-func (d *db) readRecord(s *scope, slot uint32) (r *record.Record, err error) {
+// readStored returns nil for an empty slot.
+func (d *db) readStored(s *scope, slot uint32) (r *record.Record, err error) {
 	err = d.get(recordKey(s.number, slot), func(value []byte) error {
 		if r, err = record.Decode(value); err != nil {
 			return damaged("slot %d of scope %d: %w", slot, s.number, err)
@@ -115,12 +115,25 @@ func (d *db) readVectors(s *scope, slot, generation uint32) (windows [][]float32
 	return windows, err
 }
 
-// load opens a scope's saved indexes and catches them up, or else builds them
-// from the records. The caller is its writer.
+// load reads what is kept in memory of a scope. The caller is its writer.
 func (d *db) load(ctx context.Context, s *scope) (err error) {
 	if s.number, s.head, err = d.findScope(s.name); err != nil {
 		return err
 	}
+	if s.head.Switching {
+		if s.unswapped, err = d.readUnswapped(s.number); err != nil {
+			return err
+		}
+	}
+	if err := d.loadIndexes(ctx, s); err != nil {
+		return err
+	}
+	return d.resumeSwitch(s)
+}
+
+// loadIndexes opens a scope's saved indexes and catches them up, or else builds them
+// from the records.
+func (d *db) loadIndexes(ctx context.Context, s *scope) error {
 	if s.head.Saved != 0 {
 		x, err := d.loadSaved(ctx, s)
 		if err == nil {

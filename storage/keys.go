@@ -26,6 +26,7 @@ import (
 //	s scope r slot             a record
 //	s scope v parity slot      generation, width and vectors
 //	s scope l hash(label) ^at ^seq   slot
+//	s scope u slot             a piece of an unfinished switch, which starts at that slot
 //	s scope c seq              the slots that a commit changed since the indexes were saved
 const (
 	settingsKey  = "S"
@@ -46,6 +47,7 @@ const (
 	vectorPart = 'v'
 	labelPart  = 'l'
 	changePart = 'c'
+	switchPart = 'u'
 )
 
 // The lengths of the keys that are taken apart.

@@ -200,6 +200,8 @@ func (r *rescuer) takeOfScope(number uint32, e lsm.Entry) {
 		}
 	case part == recordPart && len(e.Key) == recordKeyLength:
 		r.takeRecord(s, number, be.Uint32(e.Key[headKeyLength:]), e)
+	case part == switchPart:
+		r.takeSwaps(s, e)
 	case part == vectorPart && len(e.Key) == vectorKeyLength:
 		r.takeVectors(s, be.Uint32(e.Key[headKeyLength+1:]), e)
 	}
@@ -233,6 +235,18 @@ func (r *rescuer) takeRecord(s *salvagedScope, number, slot uint32, e lsm.Entry)
 	s.head.Records++
 	s.head.Slots = slot + 1
 	s.head.Seq = max(s.head.Seq, rec.Seq, rec.Version)
+}
+
+// takeSwaps keeps a piece of an unfinished switch, which the new store finishes as it
+// loads the scope. A doubtful piece may be of an earlier switch, so it is left out.
+func (r *rescuer) takeSwaps(s *salvagedScope, e lsm.Entry) {
+	piece, ok := decodeSwaps(e.Value)
+	if !ok || e.Doubtful {
+		return
+	}
+	r.batch.set(e.Key, e.Value)
+	s.head.Switching = true
+	s.head.Seq = max(s.head.Seq, piece.version)
 }
 
 // takeVectors keeps the vectors of the model that is searched.

@@ -25,6 +25,8 @@ type head struct {
 	// or 0. No other file is ever trusted, so none can be ahead of the records.
 	Saved   uint64 `json:"saved,omitempty"`
 	Unsaved int    `json:"unsaved,omitempty"` // records changed since
+	// Switching says that pieces of a switch are left; see switch.go.
+	Switching bool `json:"switching,omitempty"`
 }
 
 // scope is a scope in memory.
@@ -42,6 +44,7 @@ type scope struct {
 	head   head
 	// committed is no less than the number of its last commit; see db.commits.
 	committed uint64
+	unswapped swaps // what is left of its last switch
 	*indexes
 
 	// Guarded by db.mu.

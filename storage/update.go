@@ -25,6 +25,9 @@ func (d *db) Update(ctx context.Context, name string, write func(store.Reader) (
 func (d *db) update(s *scope, write func(store.Reader) (*store.Changes, error)) (bool, error) {
 	d.updating.RLock()
 	defer d.updating.RUnlock()
+	if err := d.finishSwitch(s); err != nil {
+		return false, err
+	}
 	changes, err := write(&reader{db: d, settings: d.settings.Load(), scopes: []*scope{s}})
 	if err != nil || changes == nil {
 		return false, err
@@ -37,8 +40,15 @@ func (d *db) update(s *scope, write func(store.Reader) (*store.Changes, error)) 
 			return false, err
 		}
 	}
-	err = d.apply(s, changes)
-	return err == nil, err
+	p, err := d.plan(s, changes)
+	if err != nil {
+		return false, err
+	}
+	if err := d.apply(p); err != nil {
+		return false, err
+	}
+	d.tryToFinishSwitch(s)
+	return true, nil
 }
 
 // commitPlan is one commit, worked out before any of it is applied.
@@ -56,6 +66,9 @@ type commitPlan struct {
 	linked   []string // the new keys that lead to records
 	work     indexWork
 	log      key // the entry for the change log
+
+	unswapped    swaps // what is left of a large switch once this is committed
+	startsSwitch bool
 }
 
 // placed is a record of the commit in its slot.
@@ -68,16 +81,13 @@ type placed struct {
 	retext, revector bool
 }
 
-// apply commits changes to s, whose writer the caller is.
+// apply commits a plan. The caller is the writer of its scope.
 //
 // New texts and vectors enter the search indexes first, outside the view lock:
 // that is the slow part, and no filter admits a slot until the catalog has it.
 // Removed ones leave last, for the same reason.
-func (d *db) apply(s *scope, c *store.Changes) error {
-	p, err := d.plan(s, c)
-	if err != nil {
-		return err
-	}
+func (d *db) apply(p *commitPlan) error {
+	s := p.scope
 	defer d.freezeOnPanic()
 	if s.vectors == nil {
 		s.change(func() { s.provide(&p.work, d.Index) })
@@ -86,18 +96,25 @@ func (d *db) apply(s *scope, c *store.Changes) error {
 		return err
 	}
 	created := s.number == 0
+	var err error
 	s.change(func() {
 		err = d.commit(p.batch)
 		s.committed = d.commits.Load()
 		s.number = p.number
 		s.head = p.head
+		s.unswapped = p.unswapped
 		s.labelEnds.admit(p.linked)
 		for _, r := range p.order {
 			s.catalog.Put(r.slot, r.next)
 		}
-		s.catalog.Reveal(p.revealed)
+		for _, slot := range p.revealed {
+			s.catalog.SetStaged(slot, false)
+		}
 		s.catalog.Remove(p.removed...)
 		s.catalog.SetRetention(s.head.Retention)
+		if p.startsSwitch && err == nil {
+			d.guard.Trip(d.showSwitch(s)) // half of a switch must not be read
+		}
 	})
 	s.drop(&p.work)
 	if created {
@@ -106,8 +123,12 @@ func (d *db) apply(s *scope, c *store.Changes) error {
 	return err
 }
 
+func (d *db) newPlan(s *scope) *commitPlan {
+	return &commitPlan{db: d, scope: s, number: s.number, head: s.head, batch: d.newBatch(), put: map[record.ID]*placed{}}
+}
+
 func (d *db) plan(s *scope, c *store.Changes) (p *commitPlan, err error) {
-	p = &commitPlan{db: d, scope: s, number: s.number, head: s.head, batch: d.newBatch(), put: make(map[record.ID]*placed, len(c.Put))}
+	p = d.newPlan(s)
 	if p.number == 0 {
 		if p.number, err = d.newScopeNumber(); err != nil {
 			return nil, err
@@ -118,7 +139,7 @@ func (d *db) plan(s *scope, c *store.Changes) (p *commitPlan, err error) {
 	if err := p.planPuts(c.Put); err != nil {
 		return nil, err
 	}
-	if err := p.planReveals(c.Reveal); err != nil {
+	if err := p.planSwitch(&c.Switch); err != nil {
 		return nil, err
 	}
 	if err := p.planVectors(c.Vectors); err != nil {
@@ -143,7 +164,7 @@ func (d *db) stored(s *scope, id record.ID) (*record.Record, uint32, error) {
 	if err != nil || number == 0 || number != s.number {
 		return nil, 0, err
 	}
-	r, err := d.readRecord(s, slot)
+	r, err := d.readStored(s, slot)
 	return r, slot, err
 }
 
@@ -162,13 +183,18 @@ func (p *commitPlan) planPuts(records []*record.Record) error {
 			p.head.Records++
 			p.head.Slots = max(p.head.Slots, slot+1)
 		}
-		p.linked = append(p.linked, p.relink(p.batch, p.number, slot, old, r)...)
-		p.batch.set(recordKey(p.number, slot), record.Encode(r))
-		flipped := old != nil && old.Indexed() != r.Indexed()
-		p.put[r.ID] = &placed{slot: slot, next: r, flipped: flipped, retext: old == nil || flipped || !record.SameTerms(old, r)}
-		p.order = append(p.order, p.put[r.ID])
+		p.place(slot, old, r)
 	}
 	return nil
+}
+
+// place writes r into a slot that holds old, which is nil if the slot is free.
+func (p *commitPlan) place(slot uint32, old, r *record.Record) {
+	p.linked = append(p.linked, p.relink(p.batch, p.number, slot, old, r)...)
+	p.batch.set(recordKey(p.number, slot), record.Encode(r))
+	flipped := old != nil && old.Indexed() != r.Indexed()
+	p.put[r.ID] = &placed{slot: slot, next: r, flipped: flipped, retext: old == nil || flipped || !record.SameTerms(old, r)}
+	p.order = append(p.order, p.put[r.ID])
 }
 
 func (p *commitPlan) planVectors(all []store.Vectors) error {
@@ -225,20 +251,23 @@ func (p *commitPlan) planDeletes(ids []record.ID) error {
 		if err != nil {
 			return err
 		}
-		if old == nil {
-			continue
+		if old != nil {
+			p.remove(slot, old)
 		}
-		p.relink(p.batch, p.number, slot, old, nil)
-		p.batch.unset(recordKey(p.number, slot))
-		p.batch.unset(vectorsKey(p.number, 0).u32(slot))
-		p.batch.unset(vectorsKey(p.number, 1).u32(slot))
-		p.work.setText(slot, nil)
-		p.work.setVectors(slot, nil, nil)
-		p.removed = append(p.removed, slot)
-		p.log = p.log.u32(slot | reindexBit)
-		p.head.Records--
 	}
 	return nil
+}
+
+func (p *commitPlan) remove(slot uint32, old *record.Record) {
+	p.relink(p.batch, p.number, slot, old, nil)
+	p.batch.unset(recordKey(p.number, slot))
+	p.batch.unset(vectorsKey(p.number, 0).u32(slot))
+	p.batch.unset(vectorsKey(p.number, 1).u32(slot))
+	p.work.setText(slot, nil)
+	p.work.setVectors(slot, nil, nil)
+	p.removed = append(p.removed, slot)
+	p.log = p.log.u32(slot | reindexBit)
+	p.head.Records--
 }
 
 // planPurge marks the scope for the next purge. The mark keeps the earliest deadline
@@ -259,12 +288,17 @@ func (p *commitPlan) planPurge(c *store.Changes) error {
 	return nil
 }
 
-func (p *commitPlan) planHead(c *store.Changes) {
-	p.head.Seq, p.head.Clock = c.Seq, max(p.head.Clock, c.Clock)
+// planLog adds the commit's entry to the change log, under a key that no other has.
+func (p *commitPlan) planLog(k key) {
 	p.head.Unsaved += len(p.log) / 4
 	if p.head.Saved != 0 && len(p.log) > 0 {
-		p.batch.set(partKey(p.number, changePart).u64(c.Seq), p.log)
+		p.batch.set(k, p.log)
 	}
+}
+
+func (p *commitPlan) planHead(c *store.Changes) {
+	p.head.Seq, p.head.Clock = c.Seq, max(p.head.Clock, c.Clock)
+	p.planLog(partKey(p.number, changePart).u64(c.Seq))
 	if c.Retention != nil {
 		if p.head.Retention = *c.Retention; p.head.Retention > 0 {
 			p.batch.set(keyOf(retainPrefix).u32(p.number), nil)

@@ -253,9 +253,8 @@ type Changes struct {
 	// Put adds records or replaces those with the same id. The terms of an
 	// Indexed record are its Terms.
 	Put []*record.Record
-	// Reveal brings stored records that are not in Put out of staging. They are named by
-	// id, so that a large document is never in memory whole.
-	Reveal []Reveal
+	// Switch replaces the passages of a document.
+	Switch Switch
 	// Vectors replaces the vectors of records that are stored or in Put; other
 	// records keep theirs. Only an Indexed record's are searched.
 	Vectors []Vectors
@@ -274,18 +273,6 @@ type Changes struct {
 	// that processes reach directly may drop it.
 	Request string
 	Receipt []byte
-}
-
-// Reveal names a staged record, and the version that it has once it is in sight.
-type Reveal struct {
-	ID      record.ID
-	Version uint64
-}
-
-// Apply makes the change to the record.
-func (v Reveal) Apply(r *record.Record) {
-	r.Set(record.Staged, false)
-	r.Version = v.Version
 }
 
 // Vectors are a record's unit vectors under one model, one for each window.

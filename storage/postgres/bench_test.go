@@ -5,7 +5,6 @@ import (
 	"os"
 	"slices"
 	"strconv"
-	"strings"
 	"testing"
 	"time"
 
@@ -86,11 +85,17 @@ func askCorpus(b *testing.B, s *engine.Scope, c dataset.Corpus, recalls *laps) (
 }
 
 // clustered returns a source of vectors that lie around a hundred centres.
-func clustered(width int) func() []float32 {
+func clustered(width int) func() []float32 { return clusteredFrom(width, 0) }
+
+// clusteredFrom gives other vectors around the same centres for each seed.
+func clusteredFrom(width int, seed uint64) func() []float32 {
 	rng := rand.New(rand.NewPCG(1, 2))
 	centres := make([]float32, 100*width)
 	for i := range centres {
 		centres[i] = float32(rng.NormFloat64())
+	}
+	if seed != 0 {
+		rng = rand.New(rand.NewPCG(seed, 5))
 	}
 	return func() []float32 {
 		v := slices.Clone(centres[rng.IntN(100)*width:][:width])
@@ -99,60 +104,4 @@ func clustered(width int) func() []float32 {
 		}
 		return v
 	}
-}
-
-// BenchmarkLargeScope reports the costs of one scope of 20,000 messages with 384-wide
-// vectors, scanned and through the graph. Run it with -benchtime 1x.
-func BenchmarkLargeScope(b *testing.B) {
-	const size, asked = 20_000, 100
-	ctx, url, vector := b.Context(), pgtest.Shared(b).Database(b), clustered(384)
-	words := rand.NewZipf(rand.New(rand.NewPCG(3, 4)), 1.1, 10, 20_000)
-	text := func(n int) (text string) {
-		for range n {
-			text += " w" + strconv.FormatUint(words.Uint64(), 10)
-		}
-		return strings.TrimSpace(text)
-	}
-	scope := func(graphFrom int) *engine.Scope {
-		e := must(engine.OpenStore(ctx, must(postgres.New(url, postgres.Options{GraphFrom: graphFrom})), engine.Options{Model: engine.NoModel}))
-		b.Cleanup(func() { _ = e.Close() })
-		return must(e.Scope("large"))
-	}
-	scan, graph := scope(10*size), scope(0)
-	start := time.Now()
-	for written := 0; written < size; written += 250 {
-		entries := make([]engine.Entry, 250)
-		for i := range entries {
-			entries[i] = engine.Entry{Text: text(25), Kind: engine.KindMessage, Vector: vector()}
-		}
-		if must(graph.RememberBatch(ctx, entries)); written+250 == 5000 {
-			b.ReportMetric(5000/time.Since(start).Seconds(), "first5000/s")
-		}
-	}
-	b.ReportMetric(size/time.Since(start).Seconds(), "all/s")
-	pgtest.Exec(b, url, "VACUUM ANALYZE")
-
-	times, agreed := map[string]*laps{"scan": {}, "graph": {}, "hybrid": {}, "write": {}}, 0
-	recall := func(name string, s *engine.Scope, q engine.Query) []engine.Hit {
-		defer times[name].since(time.Now())
-		return must(s.Recall(ctx, q))
-	}
-	for range asked {
-		q := engine.Query{Vector: vector(), K: 10, Mode: engine.ModeVector}
-		exact := recall("scan", scan, q)
-		for _, h := range recall("graph", graph, q) {
-			if slices.ContainsFunc(exact, func(e engine.Hit) bool { return e.ID == h.ID }) {
-				agreed++
-			}
-		}
-		recall("hybrid", graph, engine.Query{Text: text(6), Vector: q.Vector, K: 10})
-		entry, start := engine.Entry{Text: text(25), Kind: engine.KindMessage, Vector: vector()}, time.Now()
-		must(graph.Remember(ctx, entry))
-		times["write"].since(start)
-	}
-	for name, l := range times {
-		b.ReportMetric(l.medianMillis(), "ms/"+name)
-	}
-	b.ReportMetric(float64(agreed)/(10*asked), "graph-recall@10")
-	b.ReportMetric(pgtest.Value[float64](b, url, "SELECT sum(pg_total_relation_size(relid))::float8 FROM pg_stat_user_tables")/(size+asked), "B/memory")
 }

@@ -99,7 +99,7 @@ type digest uint64
 func (d *digest) add(values ...any) { *d += digest(xxhash.Sum64(fmt.Appendln(nil, values...))) }
 
 // digests sum up a scope's rows in each derived table.
-type digests struct{ entries, labels, terms digest }
+type digests struct{ entries, labels, postings digest }
 
 // audit is what is wrong with a scope.
 type audit struct{ lost, mendable []string }
@@ -118,7 +118,7 @@ func (a *audit) run(r *reader) error {
 	err = r.send(func(b *batch) {
 		b.digest(s, "entries", entryColumns, &have.entries)
 		b.digest(s, "labels", labelColumns, &have.labels)
-		b.digest(s, "terms", termColumns, &have.terms)
+		b.digestPostings(s, &have.postings)
 		q := r.query()
 		sql := `SELECT count(*)` + q.strayVectors(s)
 		b.row(sql, q.args, &strays)
@@ -129,7 +129,7 @@ func (a *audit) run(r *reader) error {
 	}{
 		{have.entries != want.entries, "the table entries disagrees with the records"},
 		{have.labels != want.labels, "the table labels disagrees with the records"},
-		{have.terms != want.terms, "the table terms disagrees with the records"},
+		{have.postings != want.postings, "the table postings disagrees with the records"},
 		{s.counts != counted, "the scope's counts disagree with its records"},
 		{strays > 0, fmt.Sprintf("%d vectors fit no record or no model", strays)},
 	} {
@@ -155,7 +155,7 @@ func (a *audit) expect(r *reader, s *scope) (want digests, counted counts, err e
 			}
 			freqs, length := r.terms(at.record)
 			for term, freq := range freqs {
-				want.terms.add(term, at.slot, freq, length)
+				want.postings.add(term, at.slot, freq, length)
 			}
 			if freqs != nil {
 				counted.texts++
@@ -174,6 +174,28 @@ func (b *batch) digest(s *scope, table, columns string, into *digest) {
 		dest[i] = &values[i]
 	}
 	b.rows(`SELECT `+columns+` FROM mem.`+table+` WHERE scope = $1`, []any{s.number}, dest, func() { into.add(values...) })
+}
+
+// digestPostings also spoils the digest if a list is out of order, miscounted or malformed.
+func (b *batch) digestPostings(s *scope, into *digest) {
+	var term, block int64
+	var texts int
+	var list []byte
+	b.rows(`SELECT term, block, texts, list FROM mem.postings WHERE scope = $1`, []any{s.number}, []any{&term, &block, &texts, &list}, func() {
+		var again postingList
+		last := -1
+		for p := range postingList(list).all() {
+			into.add(term, block*blockSlots+int64(p.offset), p.freq, p.length)
+			if int(p.offset) > last {
+				again = again.with(p)
+			}
+			last = int(p.offset)
+			texts--
+		}
+		if texts != 0 || len(again) != len(list) {
+			into.add("malformed")
+		}
+	})
 }
 
 // strayVectors is the FROM and WHERE of a scope's vectors that have no record, or
@@ -202,17 +224,40 @@ func (r *reader) repair() error {
 // rederive replaces all that is derived from a scope's records. One that cannot be
 // read is left out, and so out of every result.
 func (t *session) rederive(settings *store.Settings, s *scope) error {
-	if err := t.send(func(b *batch) { b.clear(s, derivedTables) }); err != nil {
+	if err := t.send(func(b *batch) { b.clear(s, []string{"entries", "labels"}) }); err != nil {
 		return err
 	}
-	s.counts = counts{}
-	return t.pages(s, func(page []row) error {
+	s.records = 0
+	err := t.pages(s, func(page []row) error {
 		return t.send(func(b *batch) {
 			derive := deriver{batch: b, hasher: hasher{settings}, scope: s}
 			for _, at := range page {
 				derive.replace(at.slot, nil, at.record)
 			}
 			derive.flush()
+		})
+	})
+	if err != nil {
+		return err
+	}
+	return t.derivePostings(settings, s)
+}
+
+// derivePostings replaces a scope's keyword index.
+func (t *session) derivePostings(settings *store.Settings, s *scope) error {
+	if err := t.send(func(b *batch) { b.clear(s, []string{"postings"}) }); err != nil {
+		return err
+	}
+	s.texts = 0
+	s.terms = 0
+	return t.pages(s, func(page []row) error {
+		edits := newPostingEdits(hasher{settings}, s)
+		for _, at := range page {
+			edits.replace(at.slot, nil, at.record)
+		}
+		return t.send(func(b *batch) {
+			edits.queue(b)
+			b.saveScope(s)
 		})
 	})
 }

@@ -2,8 +2,6 @@ package postgres
 
 import (
 	"encoding/binary"
-	"maps"
-	"math"
 	"slices"
 	"unicode/utf8"
 
@@ -71,7 +69,6 @@ const (
 	entryColumns = `slot, seq, at, until, recorded, confirmed, expires, thread, place, runes, flags, source,
 		conflicted, table_row, kind, speaker, facets, number_keys, numbers, origins`
 	labelColumns = `label, at, seq, slot`
-	termColumns  = `term, slot, freq, length`
 )
 
 // entry returns a record's values for entryColumns.
@@ -115,23 +112,8 @@ func (h hasher) labels(r *record.Record) (labels []uuid) {
 	return labels
 }
 
-func indexed(r *record.Record) bool { return r != nil && r.Indexed() }
-
-// terms returns how often each term occurs in a record, and its length in terms.
-func (h hasher) terms(r *record.Record) (freqs map[int64]int32, length int32) {
-	if !indexed(r) {
-		return nil, 0
-	}
-	words := r.Terms()
-	freqs = make(map[int64]int32, len(words))
-	for _, term := range h.hashAll(ofTerm, words) {
-		freqs[term] = min(freqs[term]+1, math.MaxUint16) // as the embedded index counts
-	}
-	return freqs, int32(len(words))
-}
-
-// deriver queues the changes to the derived tables that follow from changes to a
-// scope's records, and keeps the scope's counts.
+// deriver queues the changes to entries and labels that follow from changes to a
+// scope's records, and counts the records.
 type deriver struct {
 	*batch
 	hasher
@@ -141,10 +123,6 @@ type deriver struct {
 	labels struct {
 		label         []uuid
 		at, seq, slot []int64
-	}
-	terms struct {
-		term, slot   []int64
-		freq, length []int32
 	}
 }
 
@@ -162,9 +140,6 @@ func (d *deriver) replace(slot int64, old, next *record.Record) {
 			append([]any{d.scope.number}, d.entry(slot, next)...)...)
 	}
 	d.relabel(slot, old, next)
-	if !indexed(old) || !indexed(next) || !record.SameTerms(old, next) {
-		d.retext(slot, old, next)
-	}
 }
 
 func (d *deriver) relabel(slot int64, old, next *record.Record) {
@@ -178,31 +153,11 @@ func (d *deriver) relabel(slot int64, old, next *record.Record) {
 	}
 }
 
-func (d *deriver) retext(slot int64, old, next *record.Record) {
-	if gone, length := d.hasher.terms(old); gone != nil {
-		d.scope.texts--
-		d.scope.terms -= int64(length)
-		d.exec(`DELETE FROM mem.terms WHERE scope = $1 AND term = ANY ($2) AND slot = $3`, d.scope.number, slices.Collect(maps.Keys(gone)), slot)
-	}
-	if added, length := d.hasher.terms(next); added != nil {
-		d.scope.texts++
-		d.scope.terms += int64(length)
-		for term, freq := range added {
-			t := &d.terms
-			t.term, t.slot, t.freq, t.length = append(t.term, term), append(t.slot, slot), append(t.freq, freq), append(t.length, length)
-		}
-	}
-}
-
 // flush queues the new rows and the scope's own, and ends the deriver's use.
 func (d *deriver) flush() {
 	if l := d.labels; len(l.slot) > 0 {
 		d.exec(`INSERT INTO mem.labels (scope, `+labelColumns+`) SELECT $1, * FROM unnest($2::uuid[], $3::bigint[], $4::bigint[], $5::bigint[])`,
 			d.scope.number, l.label, l.at, l.seq, l.slot)
-	}
-	if t := d.terms; len(t.slot) > 0 {
-		d.exec(`INSERT INTO mem.terms (scope, `+termColumns+`) SELECT $1, * FROM unnest($2::bigint[], $3::bigint[], $4::integer[], $5::integer[])`,
-			d.scope.number, t.term, t.slot, t.freq, t.length)
 	}
 	d.saveScope(d.scope)
 }

@@ -2,77 +2,93 @@ package postgres
 
 import (
 	"math"
+	"slices"
 
+	"github.com/memstone/memstone/internal/record"
 	"github.com/memstone/memstone/internal/store"
 )
 
+// Describe asks once for each scope. Neighbours in a thread mostly have consecutive slots,
+// which one scan of an index finds for much less than a lookup of each.
 func (r *reader) Describe(refs []store.Ref, vector []float32, words store.Keywords) ([]store.Candidate, error) {
-	out := make([]store.Candidate, len(refs))
 	if len(refs) == 0 {
-		return out, nil
+		return []store.Candidate{}, nil
 	}
-	matches := map[store.Ref]*keywordMatch{}
-	err := r.send(func(b *batch) {
-		r.describeEntries(b, refs, vector, out)
-		if len(words.Terms) > 0 {
-			r.matchKeywords(b, refs, r.bm25(words), matches)
+	m, err := r.bm25(words)
+	if err != nil {
+		return nil, err
+	}
+	unknown := slices.DeleteFunc(slices.Clone(refs), func(ref store.Ref) bool { return r.entries[ref] != nil })
+	cosines := make(map[store.Ref]float32, len(refs))
+	err = r.send(func(b *batch) {
+		for s, slots := range r.byScope(unknown) {
+			r.readEntries(b, s, slots)
+		}
+		for s, slots := range r.byScope(refs) {
+			r.readCosines(b, s, slots, vector, cosines)
 		}
 	})
+	if err != nil {
+		return nil, err
+	}
+	out := make([]store.Candidate, len(refs))
 	for i, ref := range refs {
-		if m := matches[ref]; m != nil {
-			out[i].BM25, out[i].Matched = float32(m.score), m.terms
+		if known := r.entries[ref]; known != nil {
+			out[i] = *known
 		}
+		cosine, embedded := cosines[ref]
+		if !embedded || out[i].Flags&unsearchable != 0 {
+			cosine = float32(math.NaN())
+		}
+		out[i].Cosine = cosine
 	}
-	return out, err
+	m.describe(refs, out)
+	return out, nil
 }
 
-func (r *reader) describeEntries(b *batch, refs []store.Ref, vector []float32, out []store.Candidate) {
-	q, cosine := r.query(), "NULL::real"
-	if vector != nil {
-		cosine = q.cosine(vector)
-	}
-	sql := `SELECT s.i, (` + cosine + `)::real, e.kind, e.speaker, e.source, e.flags, e.at, e.confirmed, e.seq, e.runes, e.thread, e.table_row
-		FROM ` + q.refs(r, refs) + `, LATERAL (SELECT * FROM mem.entries e WHERE e.scope = s.scope AND e.slot = s.slot OFFSET 0) e`
-	var c store.Candidate
-	var i, thread int64
-	var score *float32
-	dest := []any{&i, &score, &c.Kind, &c.Speaker, &c.Source, &c.Flags, &c.At, &c.Confirmed, &c.Seq, &c.Length, &thread, &c.Row}
-	b.rows(sql, q.args, dest, func() {
-		if c.Cosine = float32(math.NaN()); score != nil {
-			c.Cosine = *score
-		}
-		if c.Thread = uint64(thread); thread != 0 {
-			c.Thread ^= uint64(r.scopeOf(refs[i-1]).base)
-		}
-		out[i-1] = c
-	})
-}
-
-type keywordMatch struct {
-	score float64
-	terms uint64
-}
-
-// matchKeywords asks once for each scope, which reads each term's rows in one pass.
-func (r *reader) matchKeywords(b *batch, refs []store.Ref, m bm25, into map[store.Ref]*keywordMatch) {
+func (r *reader) byScope(refs []store.Ref) map[*scope][]int64 {
 	slots := map[*scope][]int64{}
 	for _, ref := range refs {
-		slots[r.scopeOf(ref)], into[ref] = append(slots[r.scopeOf(ref)], slotOf(ref)), &keywordMatch{}
+		slots[r.scopeOf(ref)] = append(slots[r.scopeOf(ref)], slotOf(ref))
 	}
-	var term, slot int64
-	var freq, length int32
-	for s, wanted := range slots {
-		b.rows(`SELECT `+termColumns+` FROM mem.terms WHERE scope = $1 AND term = ANY ($2) AND slot = ANY ($3)`,
-			[]any{s.number, m.terms, wanted}, []any{&term, &slot, &freq, &length}, func() {
-				found := into[s.base+store.Ref(slot)]
-				for j := range m.terms {
-					if m.terms[j] == term {
-						found.score += m.share(j, freq, length)
-						found.terms |= 1 << j
-					}
-				}
-			})
+	return slots
+}
+
+// readEntries brings some slots of s into r.entries.
+func (r *reader) readEntries(b *batch, s *scope, slots []int64) {
+	var c store.Candidate
+	var slot, seq, thread int64
+	var source int16
+	var flags, runes int32
+	b.rows(`SELECT slot, kind, speaker, source, flags, at, confirmed, seq, runes, thread, table_row FROM mem.entries WHERE scope = $1 AND slot = ANY ($2)`,
+		[]any{s.number, slots}, []any{&slot, &c.Kind, &c.Speaker, &source, &flags, &c.At, &c.Confirmed, &seq, &runes, &thread, &c.Row}, func() {
+			c.Source = record.Trust(source)
+			c.Flags = record.Flags(flags)
+			c.Seq = uint64(seq)
+			c.Length = int(runes)
+			if c.Thread = uint64(thread); thread != 0 {
+				c.Thread ^= uint64(s.base)
+			}
+			r.entries[s.base+store.Ref(slot)] = new(c)
+		})
+}
+
+// readCosines finds that of each slot's best window, if there is a vector to compare with.
+func (r *reader) readCosines(b *batch, s *scope, slots []int64, vector []float32, into map[store.Ref]float32) {
+	if vector == nil {
+		return
 	}
+	q := r.query()
+	sql := `SELECT slot, (-(embedding <#> ` + q.vector(vector) + `))::real FROM mem.vectors
+		WHERE scope = ` + q.arg(s.number) + ` AND slot = ANY (` + q.arg(slots) + `) AND generation = ` + q.arg(r.settings.Space.Generation)
+	var slot int64
+	var cosine float32
+	b.rows(sql, q.args, []any{&slot, &cosine}, func() {
+		ref := s.base + store.Ref(slot)
+		if best, found := into[ref]; !found || cosine > best {
+			into[ref] = cosine
+		}
+	})
 }
 
 // maxSkipped bounds how many filtered-out records a neighbour may lie beyond.
@@ -83,7 +99,10 @@ func (r *reader) Neighbours(refs []store.Ref, n int, f *store.Filter) ([]store.A
 	if len(refs) == 0 || n <= 0 {
 		return around, nil
 	}
-	q := r.query()
+	q, err := r.filtering(f)
+	if err != nil {
+		return nil, err
+	}
 	filter, wanted, reach := q.filter(f), q.arg(n), q.arg(n+maxSkipped)
 	side := func(beyond, order string) string {
 		sorted := ` ORDER BY e.place ` + order + `, e.seq ` + order
@@ -92,11 +111,11 @@ func (r *reader) Neighbours(refs []store.Ref, n int, f *store.Filter) ([]store.A
 			WHERE e.scope = s.scope AND e.thread <> 0 AND e.thread = c.thread AND (e.place, e.seq) ` + beyond + ` (c.place, c.seq)` +
 			sorted + ` LIMIT ` + reach + `) e WHERE ` + filter + sorted + ` LIMIT ` + wanted + `)`
 	}
-	sql := `SELECT s.i, ` + side("<", "DESC") + `, ` + side(">", "ASC") + ` FROM ` + q.refs(r, refs) + `, LATERAL (
+	sql := `SELECT s.i, ` + side("<", "DESC") + `, ` + side(">", "ASC") + ` FROM ` + q.refs(refs) + `, LATERAL (
 		SELECT thread, place, seq FROM mem.entries c WHERE c.scope = s.scope AND c.slot = s.slot OFFSET 0) c WHERE c.thread <> 0`
 	var i int
 	var before, after []int64
-	err := r.send(func(b *batch) {
+	err = r.send(func(b *batch) {
 		b.rows(sql, q.args, []any{&i, &before, &after}, func() {
 			s := r.scopeOf(refs[i-1])
 			around[i-1] = store.Around{Before: s.refs(before), After: s.refs(after)}

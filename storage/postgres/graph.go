@@ -68,20 +68,26 @@ func (r *reader) walk(s *scope, g graph, vector []float32, k int, f *store.Filte
 	var inside, outside []store.Scored
 	err := r.send(func(b *batch) {
 		b.exec(`SELECT set_config('hnsw.ef_search', $1, true), set_config('hnsw.iterative_scan', 'relaxed_order', true)`, strconv.Itoa(beam))
-		// The planner cannot estimate the filter, and would often sort the whole scope.
-		b.exec(`SET LOCAL enable_sort = off`)
-		q := r.query()
-		target := q.vector(vector)
-		b.scored(&inside, q, `SELECT s.base + v.slot, max(v.score) FROM `+q.scopes(s)+`, LATERAL (
-				SELECT slot, -(embedding <#> `+target+`) AS score FROM mem.vectors v
-				WHERE `+g.members()+` AND v.scope = s.scope AND `+q.passes("v.slot", f)+`
-				ORDER BY embedding`+g.cast()+` <#> `+target+g.cast()+` LIMIT `+q.arg(k+k/2)+`) v
-			GROUP BY 1`)
-		b.exec(`SET LOCAL enable_sort = on`)
-		r.scanVectors(b, &outside, []*scope{s}, "NOT graphed", vector, k, f)
+		b.plannedOnce(func() {
+			r.walkGraph(b, &inside, s, g, vector, k, f)
+			r.scanVectors(b, &outside, []*scope{s}, "NOT graphed", vector, k, f)
+		})
 	})
 	if len(inside) < k {
 		return nil, err
 	}
 	return append(inside, outside...), err
+}
+
+func (r *reader) walkGraph(b *batch, into *[]store.Scored, s *scope, g graph, vector []float32, k int, f *store.Filter) {
+	// The planner cannot estimate the filter, and would often sort the whole scope.
+	b.exec(`SET LOCAL enable_sort = off`)
+	q := r.query()
+	target := q.vector(vector)
+	b.scored(into, q, `SELECT s.base + v.slot, max(v.score) FROM `+q.scopes(s)+`, LATERAL (
+			SELECT slot, -(embedding <#> `+target+`) AS score FROM mem.vectors v
+			WHERE `+g.members()+` AND v.scope = s.scope AND `+q.passes("v.slot", f)+`
+			ORDER BY embedding`+g.cast()+` <#> `+target+g.cast()+` LIMIT `+q.arg(k+k/2)+`) v
+		GROUP BY 1`)
+	b.exec(`SET LOCAL enable_sort = on`)
 }

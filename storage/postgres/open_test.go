@@ -115,7 +115,7 @@ func TestTermsFollowTheAnalyser(t *testing.T) {
 	url := database(t)
 	_, running := open(t, url, standIn())
 	must(running.Remember(t.Context(), engine.Entry{Text: "Я живу в Тбилиси"}))
-	pgtest.Exec(t, url, `UPDATE memstone.terms SET term = ~term;
+	pgtest.Exec(t, url, `UPDATE memstone.postings SET term = ~term;
 		UPDATE memstone.store SET settings = jsonb_set(settings::jsonb, '{analyzer}', '"0"')::json`)
 	_, err := running.Remember(t.Context(), engine.Entry{Text: "in other terms"})
 	fails(t, err, engine.ErrVersion, "analyser")

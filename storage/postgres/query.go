@@ -16,10 +16,16 @@ import (
 // OFFSET 0 to keep the planner from reordering them on stale statistics.
 type query struct {
 	hasher
-	args []any
+	reader *reader
+	args   []any
 }
 
-func (r *reader) query() *query { return &query{hasher: r.hasher} }
+func (r *reader) query() *query { return &query{hasher: r.hasher, reader: r} }
+
+// filtering is query for one that is to apply f, which needs the postings of f's terms.
+func (r *reader) filtering(f *store.Filter) (*query, error) {
+	return r.query(), r.readPostings(f.Terms)
+}
 
 // arg returns the placeholder of a new argument.
 func (q *query) arg(value any) string {
@@ -39,21 +45,27 @@ func (q *query) scopes(scopes ...*scope) string {
 	return fmt.Sprintf("unnest(%s::bigint[], %s::bigint[], %s::bigint[]) s (scope, retention, base)", q.arg(numbers), q.arg(retentions), q.arg(bases))
 }
 
-// refs returns the table s, with a row for each ref: its scope, its slot, and its
-// index i, from 1.
-func (q *query) refs(r *reader, refs []store.Ref) string {
-	numbers, retentions, slots := make([]int64, len(refs)), make([]int64, len(refs)), make([]int64, len(refs))
-	for i, ref := range refs {
-		numbers[i], retentions[i], slots[i] = r.scopeOf(ref).number, r.scopeOf(ref).retention, slotOf(ref)
+// refs returns the table s, with a row for each ref: its scope's columns, its slot, and
+// its index i, from 1.
+func (q *query) refs(refs []store.Ref) string {
+	var numbers, retentions, bases, slots []int64
+	for _, ref := range refs {
+		s := q.reader.scopeOf(ref)
+		numbers = append(numbers, s.number)
+		retentions = append(retentions, s.retention)
+		bases = append(bases, int64(s.base))
+		slots = append(slots, slotOf(ref))
 	}
-	return fmt.Sprintf("unnest(%s::bigint[], %s::bigint[], %s::bigint[]) WITH ORDINALITY s (scope, retention, slot, i)",
-		q.arg(numbers), q.arg(retentions), q.arg(slots))
+	return fmt.Sprintf("unnest(%s::bigint[], %s::bigint[], %s::bigint[], %s::bigint[]) WITH ORDINALITY s (scope, retention, base, slot, i)",
+		q.arg(numbers), q.arg(retentions), q.arg(bases), q.arg(slots))
 }
 
 func hasFlag(f record.Flags) string { return fmt.Sprintf("e.flags & %d <> 0", f) }
 
-// searchable is record.Record.Indexed.
-var searchable = "NOT " + hasFlag(record.Unindexed|record.Wording)
+// unsearchable are the flags of a record that is not record.Record.Indexed.
+const unsearchable = record.Unindexed | record.Wording
+
+var searchable = "NOT " + hasFlag(unsearchable)
 
 // status is record.Moment.Status.
 func (q *query) status(m record.Moment) string {
@@ -70,7 +82,8 @@ func (q *query) passes(slot string, f *store.Filter) string {
 	return `(SELECT ` + searchable + ` AND ` + q.filter(f) + ` FROM mem.entries e WHERE e.scope = s.scope AND e.slot = ` + slot + `)`
 }
 
-// filter is the condition that e passes f. It may be null in place of false.
+// filter is the condition that e passes f. It may be null in place of false. The postings
+// of f's terms must have been read.
 func (q *query) filter(f *store.Filter) string {
 	all := []string{"true"}
 	if f.Validity != store.Any {
@@ -125,8 +138,8 @@ func (q *query) filter(f *store.Filter) string {
 		all = append(all, "("+strings.Join(either, " OR ")+")")
 	}
 	if len(f.Terms) > 0 {
-		all = append(all, `NOT EXISTS (SELECT FROM unnest(`+q.arg(q.hashAll(ofTerm, f.Terms))+`::bigint[]) w (term)
-			WHERE (SELECT freq FROM mem.terms t WHERE t.scope = e.scope AND t.term = w.term AND t.slot = e.slot) IS NULL)`)
+		bits, starts := q.reader.holders(f.Terms)
+		all = append(all, fmt.Sprintf("get_bit(%s::bytea, (%s::bigint[])[(s.base >> %d) + 1] + e.slot) = 1", q.arg(bits), q.arg(starts), slotBits))
 	}
 	return "(" + strings.Join(all, " AND ") + ")"
 }

@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"encoding/binary"
 	"math"
 	"slices"
 
@@ -14,6 +15,10 @@ type reader struct {
 	*session
 	hasher
 	scopes []*scope // those that exist, sorted by name
+
+	// What has been read is kept for the rest of the transaction.
+	postings map[string]*termPostings
+	entries  map[store.Ref]*store.Candidate // without scores
 
 	// Callers ask for the vectors of the records that they have just read, one at a
 	// time, so Vectors reads ahead among those.
@@ -126,15 +131,7 @@ func (r *reader) Load(refs []store.Ref) ([]*record.Record, error) {
 		return nil, nil
 	}
 	q := r.query()
-	return r.records(q, `SELECT (`+q.arg(signed(refs))+`::bigint[])[s.i], `+bodyOf+` FROM `+q.refs(r, refs)+` ORDER BY s.i`)
-}
-
-func signed(refs []store.Ref) []int64 {
-	out := make([]int64, len(refs))
-	for i, ref := range refs {
-		out[i] = int64(ref)
-	}
-	return out
+	return r.records(q, `SELECT s.base + s.slot, `+bodyOf+` FROM `+q.refs(refs)+` ORDER BY s.i`)
 }
 
 func (r *reader) Lookup(label record.Label, visit func(*record.Record) bool) error {
@@ -235,7 +232,10 @@ func (r *reader) scanGroup(group []*scope, f *store.Filter, after int64, limit i
 			after = math.MaxInt64
 		}
 	}
-	q := r.query()
+	q, err := r.filtering(f)
+	if err != nil {
+		return nil, err
+	}
 	n, sorted := q.arg(limit), ` ORDER BY base`+order+`, seq`+order
 	sql := `SELECT s.base + s.slot, coalesce(` + lengthOf + `, 0) FROM (
 		SELECT s.*, e.* FROM ` + q.scopes(group...) + `, LATERAL (
@@ -244,14 +244,17 @@ func (r *reader) scanGroup(group []*scope, f *store.Filter, after int64, limit i
 			ORDER BY seq` + order + ` LIMIT ` + n + `) e` + sorted + ` LIMIT ` + n + `) s` + sorted
 	var found []sized
 	var row sized
-	err := r.send(func(b *batch) {
+	err = r.send(func(b *batch) {
 		b.rows(sql, q.args, []any{&row.ref, &row.bytes}, func() { found = append(found, row) })
 	})
 	return found, err
 }
 
 func (r *reader) Tally(f *store.Filter) (tallies []store.Tally, err error) {
-	q := r.query()
+	q, err := r.filtering(f)
+	if err != nil {
+		return nil, err
+	}
 	sql := `SELECT kind, status, count(*) FROM ` + q.scopes(r.scopes...) + `, LATERAL (
 		SELECT kind, ` + q.status(f.Moment) + ` AS status FROM mem.entries e WHERE e.scope = s.scope AND ` + q.filter(f) + ` OFFSET 0) e
 		GROUP BY 1, 2`
@@ -263,7 +266,10 @@ func (r *reader) Tally(f *store.Filter) (tallies []store.Tally, err error) {
 }
 
 func (r *reader) Find(id record.ID, f *store.Filter) (ref store.Ref, found, passes bool, err error) {
-	q := r.query()
+	q, err := r.filtering(f)
+	if err != nil {
+		return 0, false, false, err
+	}
 	sql := `SELECT s.base + r.slot, true, (SELECT ` + q.filter(f) + ` FROM mem.entries e WHERE e.scope = r.scope AND e.slot = r.slot) IS TRUE
 		FROM ` + r.withIDs(q, []record.ID{id})
 	err = r.send(func(b *batch) { b.row(sql, q.args, &ref, &found, &passes) })
@@ -299,19 +305,30 @@ func (r *reader) readVectors(ids []record.ID, generation uint32) error {
 		read[vectorsKey{id, generation}] = nil
 	}
 	q := r.query()
-	sql := `SELECT r.id, v.embedding::real[] FROM ` + r.withIDs(q, ids) + `, LATERAL (
+	sql := `SELECT r.id, ext.vector_send(v.embedding) FROM ` + r.withIDs(q, ids) + `, LATERAL (
 		SELECT part, embedding FROM mem.vectors v WHERE v.scope = r.scope AND v.slot = r.slot AND v.generation = ` + q.arg(generation) + ` OFFSET 0) v
 		ORDER BY v.part`
 	var id uuid
-	var window []float32
+	var sent []byte
 	err := r.send(func(b *batch) {
-		b.rows(sql, q.args, []any{&id, &window}, func() {
-			key := vectorsKey{id, generation}
-			read[key], window = append(read[key], window), nil
+		b.plannedOnce(func() {
+			b.rows(sql, q.args, []any{&id, &sent}, func() {
+				key := vectorsKey{id, generation}
+				read[key] = append(read[key], decodeVector(sent))
+			})
 		})
 	})
 	if err == nil {
 		r.ahead = read
 	}
 	return err
+}
+
+// decodeVector reads pgvector's binary form: four bytes of header, then big-endian floats.
+func decodeVector(sent []byte) []float32 {
+	vector := make([]float32, len(sent)/4-1)
+	for i := range vector {
+		vector[i] = math.Float32frombits(binary.BigEndian.Uint32(sent[4+4*i:]))
+	}
+	return vector
 }

@@ -16,18 +16,18 @@ import (
 	"github.com/memstone/memstone/internal/store"
 )
 
-// schemaVersion 2 has the tables of 1. Its records may hold fields that a process of
-// version 1 would drop when it rewrote them, so the number keeps such a process out.
+// schemaVersion 2 has the table postings in place of terms. Its records may also hold fields
+// that a process of version 1 would drop when it rewrote them.
 const schemaVersion = 2
 
 //go:embed schema.sql
 var schemaSQL string
 
-// The tables that hold scopes' rows.
-var (
-	derivedTables = []string{"entries", "labels", "terms"}
-	scopeTables   = append([]string{"records", "vectors", "scopes"}, derivedTables...)
-)
+//go:embed postings.sql
+var postingsSQL string
+
+// scopeTables hold scopes' rows.
+var scopeTables = []string{"records", "vectors", "scopes", "entries", "labels", "postings"}
 
 // Open implements store.Opener.
 func (l *location) Open(ctx context.Context, o store.OpenOptions) (store.Backend, error) {
@@ -111,9 +111,35 @@ func (d *db) prepare(ctx context.Context, initial *store.Settings) error {
 // migrate brings a store of an earlier schema version to this one, once the writers of the
 // earlier release have committed. Their next transaction then tells them to upgrade.
 func (d *db) migrate(ctx context.Context) error {
-	return d.alone(ctx, func(t *session, _ *store.Settings) error {
-		return t.commit(func(b *batch) { b.exec(`UPDATE mem.store SET version = $1`, schemaVersion) })
+	return d.alone(ctx, func(t *session, settings *store.Settings) error {
+		var h header
+		if err := t.send(h.ask); err != nil || h.version == schemaVersion {
+			return err // another process was first
+		}
+		if _, err := t.conn.Exec(ctx, d.names.Replace(postingsSQL)); err != nil {
+			return d.classify(ctx, err)
+		}
+		if err := t.eachScope(func(s *scope) error { return t.derivePostings(settings, s) }); err != nil {
+			return err
+		}
+		return t.commit(func(b *batch) {
+			b.exec(`UPDATE mem.store SET version = $1`, schemaVersion)
+			b.exec(`DROP TABLE mem.terms`)
+		})
 	})
+}
+
+func (t *session) eachScope(visit func(*scope) error) error {
+	var scopes []*scope
+	if err := t.send(func(b *batch) { b.scopes(&scopes, `true`) }); err != nil {
+		return err
+	}
+	for _, s := range scopes {
+		if err := visit(s); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // adopt checks pgvector, and learns the names that statements are to use.
@@ -148,7 +174,7 @@ func (d *db) create(ctx context.Context, initial *store.Settings) error {
 		if err := t.install(&s); err != nil {
 			return err
 		}
-		script := d.names.Replace(schemaSQL)
+		script := d.names.Replace(schemaSQL + postingsSQL)
 		if !s.schema { // IF NOT EXISTS would need the right to create one
 			script = "CREATE SCHEMA " + pgx.Identifier{d.Schema}.Sanitize() + ";\n" + script
 		}
@@ -186,14 +212,8 @@ func (d *db) reanalyze(ctx context.Context) error {
 		if settings.Analyzer == terms.Version {
 			return nil
 		}
-		var scopes []*scope
-		if err := t.send(func(b *batch) { b.scopes(&scopes, `true`) }); err != nil {
+		if err := t.eachScope(func(s *scope) error { return t.derivePostings(settings, s) }); err != nil {
 			return err
-		}
-		for _, s := range scopes {
-			if err := t.rederive(settings, s); err != nil {
-				return err
-			}
 		}
 		settings.Analyzer = terms.Version
 		return t.saveSettings(settings, settings)

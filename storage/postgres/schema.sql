@@ -1,4 +1,4 @@
--- Schema version 2. "mem" stands for the store's schema and "ext" for pgvector's.
+-- Schema version 2, with postings.sql. "mem" stands for the store's schema and "ext" for pgvector's.
 -- A record is known by its scope and its slot, and neither number is ever reused.
 
 CREATE TABLE mem.store (
@@ -40,7 +40,7 @@ CREATE TABLE mem.vectors (
 ALTER TABLE mem.vectors ALTER embedding SET STORAGE MAIN;
 CREATE INDEX vectors_ungraphed ON mem.vectors (scope, generation, slot) WHERE NOT graphed;
 
--- The next three tables are derived from the records. Labels, terms, threads,
+-- The next two tables are derived from the records. Labels, threads,
 -- facets and the keys of numbers are keyed hashes.
 
 CREATE TABLE mem.entries (
@@ -86,15 +86,6 @@ CREATE TABLE mem.labels (
     PRIMARY KEY (scope, label, at, seq, slot)
 );
 
-CREATE TABLE mem.terms (
-    scope  bigint  NOT NULL,
-    term   bigint  NOT NULL,
-    slot   bigint  NOT NULL,
-    freq   integer NOT NULL,
-    length integer NOT NULL, -- of the record, in terms
-    PRIMARY KEY (scope, term, slot) INCLUDE (freq, length)
-);
-
 -- Scopes with erased rows that have not been vacuumed.
 CREATE TABLE mem.purges (
     scope bigint NOT NULL,
@@ -116,4 +107,3 @@ ALTER TABLE mem.vectors ALTER embedding SET STATISTICS 0;
 ALTER TABLE mem.entries ALTER speaker SET STATISTICS 0, ALTER facets SET STATISTICS 0, ALTER thread SET STATISTICS 0,
     ALTER number_keys SET STATISTICS 0, ALTER numbers SET STATISTICS 0;
 ALTER TABLE mem.labels ALTER label SET STATISTICS 0;
-ALTER TABLE mem.terms ALTER term SET STATISTICS 0;

@@ -71,7 +71,10 @@ func (d *db) enter(ctx context.Context, names []string, begin func(*batch), use 
 		for i, s := range scopes {
 			s.base = store.Ref(i) << slotBits
 		}
-		return use(&reader{session: t, hasher: hasher{settings}, scopes: scopes})
+		return use(&reader{
+			session: t, hasher: hasher{settings}, scopes: scopes,
+			postings: map[string]*termPostings{}, entries: map[store.Ref]*store.Candidate{},
+		})
 	})
 }
 

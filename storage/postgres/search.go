@@ -1,10 +1,8 @@
 package postgres
 
 import (
-	"cmp"
 	"slices"
 
-	"github.com/memstone/memstone/internal/match"
 	"github.com/memstone/memstone/internal/store"
 )
 
@@ -82,6 +80,9 @@ func (r *reader) Nearest(vector []float32, k int, f *store.Filter) (all []store.
 	if k <= 0 {
 		return nil, nil
 	}
+	if err := r.readPostings(f.Terms); err != nil {
+		return nil, err
+	}
 	var scanned []*scope
 	for _, s := range r.scopes {
 		found, err := r.approximately(s, vector, k, f)
@@ -99,63 +100,6 @@ func (r *reader) Nearest(vector []float32, k int, f *store.Filter) (all []store.
 		}
 		all = append(all, found...)
 	}
-	slices.SortFunc(all, func(a, b store.Scored) int { return cmp.Or(cmp.Compare(b.Score, a.Score), cmp.Compare(a.Ref, b.Ref)) })
+	slices.SortFunc(all, byScore)
 	return all[:min(k, len(all))], nil
-}
-
-func (r *reader) Corpus(terms []string) (match.Corpus, error) {
-	c := match.Corpus{Freq: make([]int, len(terms))}
-	for _, s := range r.scopes {
-		c.Docs += int(s.texts)
-		c.Length += s.terms
-	}
-	if c.Docs == 0 || len(terms) == 0 {
-		return c, nil
-	}
-	q := r.query()
-	sql := `SELECT w.i, sum((SELECT count(*) FROM mem.terms t WHERE t.scope = s.scope AND t.term = w.term))::bigint
-		FROM ` + q.scopes(r.scopes...) + `, unnest(` + q.arg(q.hashAll(ofTerm, terms)) + `::bigint[]) WITH ORDINALITY w (term, i) GROUP BY 1`
-	var i, freq int
-	err := r.send(func(b *batch) { b.rows(sql, q.args, []any{&i, &freq}, func() { c.Freq[i-1] = freq }) })
-	return c, err
-}
-
-// bm25 is a query as the embedded index scores it: each term's share in single
-// precision and their sum in double, so that both give the same bits.
-type bm25 struct {
-	terms   []int64
-	weights []float32
-	perTerm float32
-}
-
-const perText float32 = match.K1 * (1 - match.B)
-
-func (h hasher) bm25(words store.Keywords) (m bm25) {
-	for _, term := range words.Terms {
-		m.terms, m.weights = append(m.terms, h.hash(ofTerm, term.Text)), append(m.weights, term.Weight*(match.K1+1))
-	}
-	if m.perTerm = match.K1 * match.B; words.AvgLength > 0 {
-		m.perTerm /= words.AvgLength
-	}
-	return m
-}
-
-// share is what term j gives a record. Matching has the same formula in SQL.
-func (m bm25) share(j int, freq, length int32) float64 {
-	tf := float32(freq)
-	return float64(float32(m.weights[j]*tf) / (tf + perText + float32(m.perTerm*float32(length))))
-}
-
-func (r *reader) Matching(words store.Keywords, k int, f *store.Filter) (found []store.Scored, err error) {
-	if len(r.scopes) == 0 || len(words.Terms) == 0 || k <= 0 {
-		return nil, nil
-	}
-	q, m := r.query(), r.bm25(words)
-	scores := `SELECT t.slot,
-			sum((w.weight * t.freq::real / (t.freq::real + ` + q.arg(perText) + `::real + ` + q.arg(m.perTerm) + `::real * t.length::real))::float8) AS score
-		FROM unnest(` + q.arg(m.terms) + `::bigint[], ` + q.arg(m.weights) + `::real[]) w (term, weight),
-			LATERAL (SELECT slot, freq, length FROM mem.terms t WHERE t.scope = s.scope AND t.term = w.term OFFSET 0) t
-		GROUP BY t.slot`
-	err = r.send(func(b *batch) { b.best(&found, q, r.scopes, scores, k, f) })
-	return found, err
 }

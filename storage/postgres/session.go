@@ -90,6 +90,14 @@ func (b *batch) row(sql string, args []any, dest ...any) { b.rows(sql, args, des
 // nearly empty would scan it instead, and go on doing so as it grew.
 const planning = `SELECT set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true)`
 
+// plannedOnce queues statements whose best plan does not depend on their arguments. The server
+// would plan them again at each call, which takes about as long as running them.
+func (b *batch) plannedOnce(queue func()) {
+	b.exec(`SET LOCAL plan_cache_mode = force_generic_plan`)
+	queue()
+	b.exec(`SET LOCAL plan_cache_mode = auto`)
+}
+
 // durability overrides a server that would acknowledge a commit before flushing it.
 const durability = `SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'`
 

@@ -15,11 +15,29 @@ func (d *db) Update(ctx context.Context, name string, write func(store.Reader) (
 		if err != nil || changes == nil {
 			return err
 		}
-		p, err := r.plan(name, changes)
+		if err := r.createScope(name); err != nil {
+			return err
+		}
+		if err := r.sendSwitch(&changes.Switch); err != nil {
+			return err
+		}
+		p, err := r.plan(changes)
 		if err != nil {
 			return err
 		}
 		return r.commit(p.queue)
+	})
+}
+
+// createScope gives the writer its scope, if that does not exist yet.
+func (r *reader) createScope(name string) error {
+	if len(r.scopes) > 0 {
+		return nil
+	}
+	s := &scope{name: name}
+	r.scopes = []*scope{s}
+	return r.send(func(b *batch) {
+		b.row(`INSERT INTO mem.scopes (name) VALUES ($1) RETURNING scope`, []any{name}, &s.number)
 	})
 }
 
@@ -30,6 +48,8 @@ type plan struct {
 	scope *scope
 	byID  map[record.ID]*placed
 	order []*placed
+
+	postings *postingEdits
 }
 
 // placed is a record of the commit in its slot.
@@ -39,9 +59,20 @@ type placed struct {
 	windows   map[uint32][][]float32
 }
 
-func (r *reader) plan(name string, c *store.Changes) (*plan, error) {
-	p := &plan{Changes: c, hasher: r.hasher, scope: &scope{name: name}, byID: map[record.ID]*placed{}}
-	if err := p.load(r); err != nil {
+func newPlan(r *reader, c *store.Changes) *plan {
+	return &plan{Changes: c, hasher: r.hasher, scope: r.scopes[0], byID: map[record.ID]*placed{}}
+}
+
+func (r *reader) plan(c *store.Changes) (*plan, error) {
+	ids := slices.Clone(c.Delete)
+	for _, next := range c.Put {
+		ids = append(ids, next.ID)
+	}
+	for _, v := range c.Vectors {
+		ids = append(ids, v.ID)
+	}
+	p := newPlan(r, c)
+	if err := p.load(r, ids); err != nil {
 		return nil, err
 	}
 	for _, next := range c.Put {
@@ -50,14 +81,6 @@ func (r *reader) plan(name string, c *store.Changes) (*plan, error) {
 			p.scope.slots++
 		}
 		p.byID[next.ID].next = next
-	}
-	for _, reveal := range c.Reveal {
-		at := p.byID[reveal.ID]
-		if at == nil {
-			return nil, fmt.Errorf("%s cannot be revealed, as it is not in the scope", reveal.ID)
-		}
-		at.next = new(*at.old)
-		reveal.Apply(at.next)
 	}
 	for _, v := range c.Vectors {
 		if p.byID[v.ID] == nil {
@@ -77,7 +100,7 @@ func (r *reader) plan(name string, c *store.Changes) (*plan, error) {
 	if c.Retention != nil {
 		p.scope.retention = *c.Retention
 	}
-	return p, nil
+	return p, p.planPostings(r)
 }
 
 func (p *plan) add(id record.ID, at *placed) {
@@ -85,29 +108,23 @@ func (p *plan) add(id record.ID, at *placed) {
 	p.byID[id], p.order = at, append(p.order, at)
 }
 
-// load reads the stored records that the commit touches, or creates the scope.
-func (p *plan) load(r *reader) error {
-	if len(r.scopes) == 0 {
-		return r.send(func(b *batch) {
-			b.row(`INSERT INTO mem.scopes (name) VALUES ($1) RETURNING scope`, []any{p.scope.name}, &p.scope.number)
-		})
-	}
-	p.scope = r.scopes[0]
-	ids := slices.Clone(p.Delete)
-	for _, next := range p.Put {
-		ids = append(ids, next.ID)
-	}
-	for _, reveal := range p.Reveal {
-		ids = append(ids, reveal.ID)
-	}
-	for _, v := range p.Vectors {
-		ids = append(ids, v.ID)
-	}
+// load reads those of some records that are stored.
+func (p *plan) load(r *reader, ids []record.ID) error {
 	found, err := r.byID(ids)
 	for _, old := range found {
 		p.add(old.ID, &placed{slot: slotOf(old.ref), old: old.Record, next: old.Record})
 	}
 	return err
+}
+
+func (p *plan) planPostings(r *reader) error {
+	p.postings = newPostingEdits(p.hasher, p.scope)
+	for _, at := range p.order {
+		if at.old != at.next {
+			p.postings.replace(at.slot, at.old, at.next)
+		}
+	}
+	return p.postings.readRewritten(r.session)
 }
 
 func (p *plan) queue(b *batch) {
@@ -127,6 +144,7 @@ func (p *plan) queue(b *batch) {
 		}
 		derive.replace(at.slot, at.old, at.next)
 	}
+	p.postings.queue(b)
 	derive.flush()
 	for _, space := range spaces(p.settings) {
 		p.queueVectors(b, space)

@@ -17,7 +17,9 @@ func TestCheckFindsAndRepairs(t *testing.T) {
 	e, ana := open(t, url, standIn())
 	must(ana.RememberBatch(ctx, []engine.Entry{{Text: "I live in Tbilisi", Key: "home", Tags: []string{"t"}}, {Text: "My cat is Murka"}}))
 	for sql, want := range map[string]string{
-		"DELETE FROM memstone.terms WHERE slot = 0":                                                     "table terms",
+		"UPDATE memstone.postings SET block = 1":                                                        "table postings",
+		"UPDATE memstone.postings SET texts = 2":                                                        "table postings",
+		"UPDATE memstone.postings SET list = list || 'x'":                                               "table postings",
 		"UPDATE memstone.entries SET facets = NULL":                                                     "table entries",
 		"UPDATE memstone.labels SET slot = slot + 7":                                                    "table labels",
 		"UPDATE memstone.scopes SET texts = 9":                                                          "counts",
@@ -77,12 +79,12 @@ func TestErasureVacuumsAndVacuumFullClearsTheFiles(t *testing.T) {
 	if n := pgtest.Value[int](t, url, vacuums); n != 2 {
 		t.Errorf("%d vacuums after two erasures", n)
 	}
-	for _, table := range []string{"scopes", "records", "vectors", "entries", "labels", "terms"} {
+	for _, table := range []string{"scopes", "records", "vectors", "entries", "labels", "postings"} {
 		if n := pgtest.Value[int](t, url, "SELECT count(*) FROM memstone."+table); n != 1 {
 			t.Errorf("%s has %d rows", table, n)
 		}
 	}
-	if pgtest.Exec(t, url, "VACUUM FULL memstone.scopes, memstone.records, memstone.vectors, memstone.entries, memstone.labels, memstone.terms"); onDisk() {
+	if pgtest.Exec(t, url, "VACUUM FULL memstone.scopes, memstone.records, memstone.vectors, memstone.entries, memstone.labels, memstone.postings"); onDisk() {
 		t.Error("the text is still in the database's files")
 	}
 

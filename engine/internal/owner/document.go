@@ -86,12 +86,13 @@ func (o *Owner) commitStaged(ctx context.Context, who wire.Caller, made embedded
 }
 
 func (o *Owner) switchDocument(ctx context.Context, who wire.Caller, req wire.SwitchRequest) (wire.SwitchReply, error) {
-	drawnOn, err := o.drawnOn(ctx, who.Alone(), req)
+	passages := rules.PassagesOf(req.Passages)
+	drawnOn, err := o.drawnOn(ctx, who.Alone(), req.Document, passages)
 	if err != nil {
 		return wire.SwitchReply{}, err
 	}
 	return durably(ctx, o, who, func(t *rules.Txn) (wire.SwitchReply, error) {
-		switched, err := t.Switch(req.Document, req.Passages, drawnOn)
+		switched, err := t.Switch(req.Document, passages, drawnOn)
 		if err != nil {
 			return wire.SwitchReply{}, err
 		}
@@ -116,19 +117,18 @@ func formerPassages(head *record.Record) []record.ID {
 
 // drawnOn returns the passages that a switch will replace and that a record of any
 // scope was drawn from.
-func (o *Owner) drawnOn(ctx context.Context, who wire.Caller, req wire.SwitchRequest) (map[record.ID]bool, error) {
+func (o *Owner) drawnOn(ctx context.Context, who wire.Caller, document string, kept rules.Passages) (map[record.ID]bool, error) {
 	heads, err := read(ctx, o, who, func(v rules.View) ([]*record.Record, error) {
-		return v.Labelled(who.Scope, record.ByKey(record.Document, req.Document))
+		return v.Labelled(who.Scope, record.ByKey(record.Document, document))
 	})
 	if err != nil || len(heads) == 0 {
 		return nil, err
 	}
-	kept := record.Set(req.Passages)
 	var outgoing []record.ID
-	listing := anyStatus(store.Filter{Document: req.Document, Forbid: record.Staged})
+	listing := anyStatus(store.Filter{Document: document, Forbid: record.Staged})
 	err = o.scan(ctx, who, listing, func(_ rules.View, records []*record.Record) error {
 		for _, r := range records {
-			if !kept[r.ID] {
+			if !kept.Has(r.ID) {
 				outgoing = append(outgoing, r.ID)
 			}
 		}

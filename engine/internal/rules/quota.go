@@ -30,7 +30,8 @@ func (t *Txn) CheckQuotas() error {
 			return err
 		}
 	}
-	if growth := len(t.added) - len(t.changes.Delete); growth > 0 {
+	deleted := len(t.changes.Delete) + len(t.changes.Switch.Delete) + len(t.changes.Switch.Move)
+	if growth := len(t.added) - deleted; growth > 0 {
 		return t.checkRoom(growth)
 	}
 	return nil

@@ -179,6 +179,40 @@ var documents = []check{
 		w.ok(err)
 		same(w, got, result("updated", 300, 44))
 	}},
+	{"a document that was never finished can be found and erased", func(w *world) {
+		broken := errors.New("read error")
+		_, err := w.ana.PutDocument(w.ctx, engine.Document{ID: "/a"}, func(yield func(engine.Entry, error) bool) {
+			passages(filler(300, "line %d")...)(yield)
+			yield(engine.Entry{}, broken)
+		})
+		w.fails(err, broken)
+		ids, err := w.ana.UnfinishedDocuments(w.ctx)
+		w.ok(err)
+		same(w, ids, []string{"/a"})
+		same(w, w.erase(w.ana, engine.Erasure{Documents: ids}).Count, 256)
+		ids, err = w.ana.UnfinishedDocuments(w.ctx)
+		w.ok(err)
+		same(w, len(ids), 0)
+	}},
+	{"a long transcript is switched whole, and its turns keep their ids", func(w *world) {
+		put := func(entries []engine.Entry) []engine.Memory {
+			for i := range entries {
+				entries[i].Kind = engine.KindMessage
+			}
+			w.ok(errOf(w.ana.PutDocument(w.ctx, engine.Document{ID: "/chat"}, passages(entries...))))
+			turns, err := w.ana.List(w.ctx, engine.Listing{All: true})
+			w.ok(err)
+			return turns
+		}
+		before := put(filler(300, "turn %d"))
+		after := put(slices.Concat(filler(10, "new %d"), filler(280, "turn %d")))
+		same(w, len(after), 290)
+		for i, turn := range after[10:] {
+			same(w, []any{turn.ID, turn.Text, turn.Place.Index}, []any{before[i].ID, before[i].Text, i + 11})
+		}
+		same(w, w.recall(w.ana, engine.Query{Text: "299", Mode: engine.ModeKeyword}), "")
+		same(w, w.recall(w.ana, engine.Query{Text: "279", Mode: engine.ModeKeyword}), "turn 279")
+	}},
 	{"what was drawn from a document is erased with it, however it has changed", func(w *world) {
 		put := func(tag string, turns ...string) {
 			var entries []engine.Entry

@@ -146,12 +146,13 @@ func (c *Catalog) Put(slot uint32, r *record.Record) {
 	c.changed(slot)
 }
 
-// Reveal brings the records of some slots out of staging.
-func (c *Catalog) Reveal(slots []uint32) {
-	for _, slot := range slots {
-		c.rows[slot].flags &^= record.Staged
-		c.changed(slot)
+// SetStaged takes the record of a slot out of sight, or brings it into sight.
+func (c *Catalog) SetStaged(slot uint32, staged bool) {
+	c.rows[slot].flags &^= record.Staged
+	if staged {
+		c.rows[slot].flags |= record.Staged
 	}
+	c.changed(slot)
 }
 
 // Remove empties slots.

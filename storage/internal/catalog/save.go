@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"bufio"
 	"encoding/binary"
 	"errors"
 	"io"
@@ -26,16 +27,33 @@ func cut[T any](data []byte, n uint64) (values []T, rest []byte, ok bool) {
 	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(data))), n), data[n*size:], true
 }
 
-// Save writes the catalog with no trace of removed records.
+// Save writes the catalog with no trace of removed records. It goes row by row, since a copy
+// would double the memory of a large one.
 func (c *Catalog) Save(w io.Writer) error {
-	tidy := c.compacted()
-	counts := []uint64{uint64(len(tidy.rows)), uint64(len(tidy.facets))}
-	for _, part := range [][]byte{bytesOf(counts), bytesOf(tidy.rows), bytesOf(tidy.facets), []byte(strings.Join(tidy.names, "\x00"))} {
-		if _, err := w.Write(part); err != nil {
-			return err
-		}
+	facets := 0
+	for i := range c.rows {
+		facets += int(c.rows[i].facets)
 	}
-	return nil
+	buffered := bufio.NewWriterSize(w, 64<<10) // it keeps the first error for Flush
+	_, _ = buffered.Write(bytesOf([]uint64{uint64(len(c.rows)), uint64(facets)}))
+	used := New(c.seed)
+	next := uint32(0)
+	saved := make([]row, 1)
+	for _, r := range c.rows {
+		if r.state == live {
+			r.firstFacet = next
+			r.kind = used.intern(c.names[r.kind])
+			r.speaker = used.intern(c.names[r.speaker])
+			next += uint32(r.facets)
+		}
+		saved[0] = r
+		_, _ = buffered.Write(bytesOf(saved))
+	}
+	for i := range c.rows {
+		_, _ = buffered.Write(bytesOf(c.facetsOf(&c.rows[i])))
+	}
+	_, _ = buffered.WriteString(strings.Join(used.names, "\x00"))
+	return buffered.Flush()
 }
 
 var errMalformed = errors.New("the catalog is malformed")
