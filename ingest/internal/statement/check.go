@@ -26,6 +26,9 @@ func (b *balances) read(page []line) {
 		cells := l.cells()
 		for i, c := range cells {
 			label := c.text()
+			if n > 0 && !isBalanceLabel(label) && balanceName.MatchString(label) {
+				label = cellAbove(c, page[n-1]) + " " + label // "Beginning" over "balance"
+			}
 			if len(c) > 12 || !isBalanceLabel(label) || len(b.opening)+len(b.closing) > maxBalances {
 				continue
 			}
@@ -45,6 +48,16 @@ func (b *balances) read(page []line) {
 			}
 		}
 	}
+}
+
+// cellAbove returns the text that stands close over a cell, or "".
+func cellAbove(c, above line) string {
+	for _, over := range above.cells() {
+		if step(above, c) < 1.5 && over[0].left() < c[len(c)-1].right() && over[len(over)-1].right() > c[0].left() {
+			return over.text()
+		}
+	}
+	return ""
 }
 
 // figureAfter returns the first amount of l, unless another label comes before it.
@@ -112,7 +125,7 @@ func check(rows []*row, b *balances) verdict {
 		}
 	}
 	if v.agrees == "" && len(v.problems) == 0 {
-		v = checkTotals(rows)
+		v = checkTotals(rows, b.opening)
 	}
 	return v
 }
@@ -150,7 +163,24 @@ func (t tally) gives(total mills) bool {
 	return total == t.up || total == t.down || total == (t.up-t.down).abs()
 }
 
-func checkTotals(rows []*row) verdict {
+// endsWith reports whether the last few rows add up to total, as those of a section do whose
+// heading was taken for a part of the row above.
+func endsWith(rows []*row, total mills) bool {
+	const most = 10
+	var sum mills
+	for _, r := range slices.Backward(rows[max(0, len(rows)-most):]) {
+		if r.kind != transaction {
+			break
+		}
+		if sum += r.amount; sum.abs() == total {
+			return true
+		}
+	}
+	return false
+}
+
+// checkTotals allows for a total that is a card's new balance, and so includes an opening one.
+func checkTotals(rows []*row, openings []mills) verdict {
 	var v verdict
 	var all, sinceTotal, inSection, inTable tally
 	for i, r := range rows {
@@ -174,7 +204,9 @@ func checkTotals(rows []*row) verdict {
 			if figure == nil || !c.role.isMoney() || c.role >= balanceRole || figure.amount.value == 0 {
 				continue
 			}
-			if total := figure.amount.value.abs(); slices.ContainsFunc(tallies, func(t *tally) bool { return t.gives(total) }) {
+			total := figure.amount.value.abs()
+			follows := func(opening mills) bool { return (opening + all.up - all.down).abs() == total }
+			if slices.ContainsFunc(tallies, func(t *tally) bool { return t.gives(total) }) || slices.ContainsFunc(openings, follows) || isSection(r.label()) && endsWith(rows[:i], total) {
 				v.agrees = "totals"
 			} else {
 				v.problems = append(v.problems, fmt.Sprintf("the rows above %q on page %d do not add up to its %v", shorten(r.label()), r.table.page+1, total))

@@ -149,8 +149,15 @@ func (c *calendar) settleOrder(rows []*row) {
 		c.order = cell.DayFirst
 	case monthFirst > dayFirst:
 		c.order = cell.MonthFirst
-	case c.w.Style.Order != 0 || open == nil:
+	case c.w.Style.Order != 0:
 		c.order = c.w.Style.Order
+	case open == nil: // only the statement's own date can be in doubt, and the rows are near it
+		switch dayFirst, monthFirst := c.spread(rows, cell.DayFirst), c.spread(rows, cell.MonthFirst); {
+		case dayFirst*2 < monthFirst:
+			c.order = cell.DayFirst
+		case monthFirst*2 < dayFirst:
+			c.order = cell.MonthFirst
+		}
 	case open.date.Custom() != 0:
 		c.order = open.date.Custom()
 	default:
@@ -263,13 +270,22 @@ func (c *calendar) date(rows []*row) {
 	c.settleOrder(rows)
 	var from, to time.Time
 	var isStated bool
+	// A year under only a few of the dates heads the rows below it.
+	yearless := slices.DeleteFunc(slices.Clone(rows), func(r *row) bool { return !r.date.yearless || r.undated })
+	withYear := slices.DeleteFunc(slices.Clone(yearless), func(r *row) bool { return r.wrappedYear() == 0 })
+	yearsWrap := len(withYear)*4 >= len(yearless)*3
 	for i, r := range rows {
 		if i == 0 || r.table.page != rows[i-1].table.page {
 			from, to, isStated = c.periodOf(r.table.page, rows)
 		}
-		if i := slices.IndexFunc(r.entries, func(e *entry) bool { return e.year >= 1970 && e.year < 2100 }); i >= 0 {
-			first := time.Date(r.entries[i].year, 1, 1, 0, 0, 0, 0, time.UTC)
+		if year := r.wrappedYear(); year != 0 && yearsWrap {
+			first := time.Date(year, 1, 1, 0, 0, 0, 0, time.UTC)
 			r.at = c.time(r.date, first, first.AddDate(1, 0, -1))
+			continue
+		}
+		// Interest and fees that a statement does not date are charged as it closes.
+		if best, _ := c.best(r.table.page); r.undated && r.doubtful && best.trust >= closing && chargeLabel.MatchString(r.label()) {
+			r.at = to
 			continue
 		}
 		switch {
@@ -282,6 +298,16 @@ func (c *calendar) date(rows []*row) {
 		}
 		r.at = c.time(r.date, from, to)
 	}
+}
+
+// wrappedYear returns the year that stands under the row's date, or 0.
+func (r *row) wrappedYear() int {
+	for _, e := range r.entries {
+		if e.year >= 1970 && e.year < 2100 {
+			return e.year
+		}
+	}
+	return 0
 }
 
 // own returns the date that the document gives as its own, or the zero time.

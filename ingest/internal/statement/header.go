@@ -39,6 +39,7 @@ type header struct {
 	columns    []column
 	first, end int // its lines
 	words      layout.Line
+	heading    string // of a section, if it stands so close as to be among those lines
 }
 
 const (
@@ -249,9 +250,22 @@ func (h *header) prepend(phrase layout.Line) {
 		c.left = min(c.left, phrase.Left())
 		c.right = max(c.right, phrase.Right())
 	default:
+		if phrase.Left() <= under[0].left+phrase[0].Size && under[0] == h.leftmost() && isSection(phrase.Text()) {
+			h.heading = phrase.Text()
+		}
 		return
 	}
 	h.words = append(h.words, phrase...)
+}
+
+func (h *header) leftmost() *column {
+	first := &h.columns[0]
+	for i := range h.columns {
+		if h.columns[i].left < first.left {
+			first = &h.columns[i]
+		}
+	}
+	return first
 }
 
 func (h header) namesTransactions() bool {

@@ -29,11 +29,13 @@ type row struct {
 	// undated says that its date is that of the row above. If dates are not left out
 	// in that way in its table, it is doubtful, and counts only if the balances need it.
 	undated, doubtful bool
+	pending           bool // it stands under a heading that says that it is not booked
 	stray             bool // it fits no table of its page, and is doubtful too
 
 	at        time.Time
 	amount    mills // by which it moves the statement's balance
 	signed    bool  // the page shows the sign
+	unsure    bool  // nothing on the page implies it
 	direction money.Direction
 }
 
@@ -76,6 +78,7 @@ func (r *row) label() string {
 // cursor is what a table inherits from the one before it, as on the next page.
 type cursor struct {
 	section string
+	pending bool
 	date    *token
 }
 
@@ -113,10 +116,10 @@ func (t *table) rows(entries []*entry, at *cursor) []*row {
 		if h == len(entries) {
 			break
 		}
-		last = &row{table: t, entries: slices.Clone(entries[cut : h+1]), head: entries[h], section: at.section}
+		last = &row{table: t, entries: slices.Clone(entries[cut : h+1]), head: entries[h], section: at.section, pending: at.pending}
 		near := cut == 0 || step(entries[cut-1].line, entries[cut].line) < rowStep
 		last.classify(rows)
-		last.doubtful = !open || !near
+		last.doubtful = !open || !near || last.head.outside
 		open = last.kind == transaction && (!last.doubtful || last.ownDate() != nil) || last.kind == balanceLine
 		if own := last.ownDate(); own != nil {
 			at.date = own
@@ -138,6 +141,9 @@ func (at *cursor) pass(t *table, e *entry) bool {
 	if text := e.line.cells()[0].text(); isSection(text) && !totalLabel.MatchString(text) {
 		at.section = text
 	}
+	if e.outside { // a heading of any kind ends the rows that are not booked
+		at.pending = pendingHeading.MatchString(e.line.text())
+	}
 	return !e.outside && t.datesApart && !isSection(e.label())
 }
 
@@ -156,12 +162,22 @@ func (t *table) heads(entries []*entry) []int {
 		if !e.paid {
 			continue
 		}
-		if n := len(heads); n > 0 && wraps(entries[i-1], e) && t.explains(e, entries[heads[n-1]]) {
+		if n := len(heads); n > 0 && wraps(entries[i-1], e) && (t.explains(e, entries[heads[n-1]]) || isSecondLine(entries, i)) {
 			continue
 		}
 		heads = append(heads, i)
 	}
 	return heads
+}
+
+// isSecondLine reports whether entry i has the day of booking and the foreign amount of the
+// one above. It lacks that one's time of day, and stands closer to it than rows do.
+func isSecondLine(entries []*entry, i int) bool {
+	e, above := entries[i], entries[i-1]
+	if i < 2 || !above.paid || above.time == "" || !e.dated || e.time != "" {
+		return false
+	}
+	return step(above.line, e.line) < 0.75*step(entries[i-2].line, above.line)
 }
 
 func (t *table) explains(e, head *entry) bool {
@@ -280,7 +296,8 @@ func (r *row) ownDate() *token {
 		if c.role != dateRole || v == nil {
 			continue
 		}
-		if !laterDate.MatchString(c.name) {
+		inDescription := textName.MatchString(c.name) && !dateName.MatchString(c.name) && !strings.Contains(strings.ToLower(c.name), "transaction")
+		if !laterDate.MatchString(c.name) && !inDescription {
 			return v
 		}
 		if booked == nil {
@@ -302,6 +319,8 @@ func (r *row) classify(above []*row) {
 		r.kind = transaction
 	case isTotal(label) || r.head.outside && totalLabel.MatchString(label) || t.addsUp(above, r.head):
 		r.kind = totalLine
+	case r.head.outside && chargeLabel.MatchString(label) && !yearLabel.MatchString(label) && len(r.head.line) <= 10:
+		r.kind = transaction // and doubtful, as it stands outside the columns
 	case r.head.outside || label == "" && t.datesApart || own.amount.value == 0 && len(r.head.line) < 2:
 		r.kind = otherLine
 	}

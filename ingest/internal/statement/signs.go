@@ -9,8 +9,9 @@ import (
 // sign gives each row the amount by which it moves the statement's balance, and its
 // direction. So a purchase is negative on an account, and positive on a card, whose balance
 // is a debt. Where the page shows no sign, it comes from the running balance, from what the
-// marked rows imply of the others, or from the section's heading, in that order.
-func sign(rows []*row, card, bySection bool) {
+// marked rows imply of the others, from the section's heading, or from the opening and
+// closing balances, in that order.
+func sign(rows []*row, figures *balances, card, bySection bool) {
 	var marks struct{ minus, plus, debit, credit int }
 	transactions := only(rows, transaction)
 	for _, r := range transactions {
@@ -60,12 +61,13 @@ func sign(rows []*row, card, bySection bool) {
 			direction = directionUnder(r.section, card)
 		}
 		r.amount = a.value
+		r.unsure = direction == 0 && !r.signed && !hasMinus[r.section]
 		if direction != 0 {
 			r.amount = a.value.abs() * mills(direction) * in
 			known = true
 		}
 	}
-	known = signByBalance(rows) || known
+	known = signByBalance(rows) || signByTables(transactions, figures) || known
 	for _, r := range transactions {
 		switch r.direction = 0; {
 		case known && r.amount*in < 0:
@@ -226,4 +228,47 @@ func signByBalance(rows []*row) (signed bool) {
 		}
 	}
 	return signed
+}
+
+// signByTables turns the sign of whole tables whose headings are not understood, if just one
+// choice of them leads from the opening to the closing balance. It reports whether it did.
+func signByTables(transactions []*row, figures *balances) bool {
+	const maxTables = 10 // every choice is tried
+	if len(figures.opening) == 0 || len(figures.closing) == 0 {
+		return false
+	}
+	var tables []*table
+	sums := map[*table]mills{}
+	for _, r := range transactions {
+		if !r.unsure || r.table.has(balanceRole) {
+			continue
+		}
+		if _, listed := sums[r.table]; !listed {
+			tables = append(tables, r.table)
+		}
+		sums[r.table] += r.amount
+	}
+	if len(tables) > maxTables {
+		return false
+	}
+	excess := interval{rows: transactions}.sum() - (figures.lastClosing() - figures.opening[0])
+	var fits []int
+	for flips := range 1 << len(tables) {
+		var turned mills
+		for i, t := range tables {
+			turned += 2 * sums[t] * mills(flips>>i&1)
+		}
+		if turned == excess {
+			fits = append(fits, flips)
+		}
+	}
+	if len(fits) != 1 || fits[0] == 0 {
+		return false
+	}
+	for _, r := range transactions {
+		if i := slices.Index(tables, r.table); r.unsure && i >= 0 && fits[0]>>i&1 == 1 {
+			r.amount = -r.amount
+		}
+	}
+	return true
 }

@@ -8,6 +8,7 @@
 package statement
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -77,10 +78,11 @@ func (s *statement) readPage(number int) {
 		if i+1 < len(headers) {
 			end = headers[i+1].first
 		}
-		heading := headingAbove(page[:h.first])
+		heading := cmp.Or(h.heading, headingAbove(page[:h.first]))
 		if heading != "" || i > 0 || !sameNames(h.columns, s.columns) {
 			s.cursor = cursor{section: heading, date: s.cursor.date}
 		}
+		s.cursor.pending = s.cursor.pending && !namesAnotherTable(page[:h.first]) || isPending(page[:h.first])
 		body := page[h.end:end]
 		h.columns = withRoles(h.columns, body)
 		if !isDailyBalance(h, page[:h.first]) {
@@ -200,6 +202,16 @@ func headingAbove(lines []line) string {
 	return ""
 }
 
+// isPending reports whether the heading just above a table says that its rows are not booked.
+func isPending(above []line) bool {
+	return len(above) > 0 && pendingHeading.MatchString(above[len(above)-1].cells()[0].text())
+}
+
+// namesAnotherTable reports whether the line above a header is a title, and not a page's head.
+func namesAnotherTable(above []line) bool {
+	return len(above) > 0 && textName.MatchString(above[len(above)-1].text())
+}
+
 // isDailyBalance recognises a table of only dates and amounts that lists balances.
 func isDailyBalance(h header, above []line) bool {
 	if slices.ContainsFunc(h.columns, func(c column) bool { return c.role == textRole || c.role == debitRole || c.role == creditRole }) {
@@ -255,56 +267,6 @@ func (s *statement) dropRepeatedTables() {
 	s.rows = slices.DeleteFunc(s.rows, func(r *row) bool { return repeats[r.table] })
 }
 
-// reconcile signs the rows, and settles which of those without a date count. The plain
-// reading stands unless it disagrees with the statement's figures and another one agrees.
-func (s *statement) reconcile() verdict {
-	var figures balances
-	var cardCount, accountCount int
-	for _, page := range s.pages {
-		figures.read(page)
-		for _, l := range page {
-			if text := l.text(); cardWords.MatchString(text) {
-				cardCount++
-			} else if accountWords.MatchString(text) {
-				accountCount++
-			}
-		}
-	}
-	card := cardCount > 0 && cardCount*2 >= accountCount
-	undated := slices.DeleteFunc(only(s.rows, transaction), func(r *row) bool { return !r.undated && !r.stray })
-	for _, r := range undated {
-		r.doubtful = r.doubtful || card // a card's statement dates every row
-	}
-	try := func(counts func(*row) bool, bySection bool) verdict {
-		for _, r := range undated {
-			if r.kind = otherLine; counts(r) {
-				r.kind = transaction
-			}
-		}
-		sign(s.rows, card, bySection)
-		return check(s.rows, &figures)
-	}
-	plain := func(r *row) bool { return !r.doubtful }
-	readings := []func(*row) bool{plain, func(*row) bool { return true }, func(*row) bool { return false },
-		func(r *row) bool { return !r.doubtful || r.stray }, func(r *row) bool { return !r.stray }}
-	if len(undated) == 0 {
-		readings = readings[:1]
-	}
-	for _, extra := range undated[:min(len(undated), 10)] {
-		readings = append(readings,
-			func(r *row) bool { return !r.doubtful || r.section == extra.section },
-			func(r *row) bool { return r.doubtful == (r == extra) })
-	}
-	for _, bySection := range []bool{true, false} {
-		for _, counts := range readings {
-			if v := try(counts, bySection); len(v.problems) == 0 {
-				return v
-			}
-		}
-	}
-	return try(plain, true)
-}
-
 // take marks the words that the rows carry, so that the pages' text does not repeat them.
 func (s *statement) take(transactions []*row) {
 	for _, r := range transactions {
@@ -329,7 +291,7 @@ func (s *statement) report(w *doc.Writer, transactions int, v verdict) {
 	}
 	var missed []line
 	for _, r := range s.rows {
-		if r.kind == otherLine && r.doubtful && !r.stray && !r.head.outside && r.label() != "" && v.agrees == "" {
+		if r.kind == otherLine && r.doubtful && !r.stray && !r.pending && !r.head.outside && r.label() != "" && v.agrees == "" {
 			missed = append(missed, r.head.line)
 		}
 	}

@@ -80,7 +80,7 @@ Jan 2       Jan 3      TAXI                           $10.00
 Interest Charged
                        Interest Charge on Purchases    $1.20
                        Interest Charge on Cash         $0.00
-                       Total Interest for This Period  $1.20`, "24-12-28 15, 25-01-02 10, 25-01-02 1.2", ""},
+                       Total Interest for This Period  $1.20`, "24-12-28 15, 25-01-02 10, 25-01-05 1.2", ""},
 
 	"no year": {`
 Date    Description     Amount
@@ -216,6 +216,139 @@ Detail                                 Foreign
 
 Fees                                                     Amount
 03/28/25     Late fee                                    $29.00`, "25-03-03 -100, 25-03-14 4.4, 25-03-16 11, 25-03-28 29", ""},
+
+	"sections in an unknown language": {`
+Opening balance   100.00      Closing balance   125.00
+
+Panot
+Date         Description     Amount
+2025-03-01   Palkka           50.00
+
+Otot
+Date         Description     Amount
+2025-03-02   Taksi            15.00
+2025-03-03   Leipomo          10.00`, "25-03-01 50, 25-03-02 -15, 25-03-03 -10", ""},
+
+	"pending payments, with no balance to check by": {`
+Pending transactions
+Date         Description     Amount
+2025-03-04   Hotel           -50.00
+
+Posted transactions
+Date         Description     Amount
+2025-03-02   Taxi            -15.00`, "25-03-02 -15", "1 line with an amount stayed text"},
+
+	"reverted payments over two pages, and a shop called Total": {`
+Opening balance   100.00      Closing balance   75.00
+Date         Description                     Amount
+2025-03-02   Taxi                            -15.00
+             Card payment to Total Garage    -10.00
+
+Reverted
+Start date   Description     Money out
+2025-03-04   Hotel               50.00` + "\f" + `
+Start date   Description     Money out
+2025-03-05   Bakery               5.00`, "25-03-02 -15, 25-03-02 -10", ""},
+
+	"cheques across the page, and daily balances": {`
+Statement period March 1, 2025 - March 31, 2025
+Beginning balance  $500.00     Ending balance  $330.00
+
+Checks
+Date       Check #    Amount     Date       Check #    Amount
+03/04/25   101        -40.00     03/20/25   104*       -70.00
+03/14/25   102        -60.00
+                                 Total checks        -$170.00
+
+Daily ledger balances
+Date    Balance ($)    Date    Balance ($)    Date    Balance ($)
+03/04        460.00    03/14        400.00    03/20        330.00`, "25-03-04 -40, 25-03-14 -60, 25-03-20 -70", ""},
+
+	"a cheque's number comes first": {`
+March 1, 2025 through March 31, 2025
+CHECKS PAID
+                                          DATE
+CHECK NO.    DESCRIPTION                  PAID        AMOUNT
+1001 ^                                    03/04       $40.00
+1003 * ^     03/13                        03/14        60.00
+Total Checks Paid                                    $100.00`, "25-03-04 -40, 25-03-14 -60", ""},
+
+	"cheques whose days are set to the right": {`
+Statement Period: Mar 3, 2025 through Apr 2, 2025
+Checks Presented Conventionally
+Check     Date      Ref Number       Amount     Check     Date      Ref Number       Amount
+1001      Mar  4    8051234567        40.00     1004*     Mar 20    8951234567        70.00
+1002      Mar 14    9251234567        60.00
+                                          Conventional Checks Paid (3)        $     170.00-
+Balance Summary
+Date      Ending Balance     Date      Ending Balance
+Mar  4            460.00     Mar 14            400.00`, "25-03-04 -40, 25-03-14 -60, 25-03-20 -70", ""},
+
+	"a currency sign far from its digits": {`
+Statement Period: Mar 3, 2025 through Apr 2, 2025
+Card Withdrawals
+Date     Description of Transaction                   Ref Number           Amount
+Mar  4   Debit Purchase - VISA    On 030325 TBILISI   1234567890    $       4.20-
+           BAKERY                 REF # 24431065
+Mar 14   Debit Purchase           TAXI                                     11.00-
+                                  Card 4410 Withdrawals Subtotal    $      15.20-`, "25-03-04 -4.2, 25-03-14 -11", ""},
+
+	"two dates and a reference, close together": {`
+Statement Closing Date 01/12/25    Minimum Payment Due $25.00
+Reference Number  Trans Date  Post Date  Description of Transaction or Credit   Amount
+5884186PS0388W6YM   12/22       12/23    Store #1                                $2.05
+854338203FS8OO0Z5   12/25       12/25    Pymt Thank You                        $450.00-
+                                  Fees
+9525156489SFD4545Q  01/03       01/03    Late Fee                               $35.00
+                                         TOTAL FEES FOR THIS PERIOD             $35.00`, "24-12-22 2.05, 24-12-25 -450, 25-01-03 35", ""},
+
+	"a time beside the date, points, and lakhs": {`
+Statement Date: 15/03/2025    Minimum Amount Due 500.00
+Date                  Transaction Description      Reward Points      Amount (in Rs.)
+17/02/2025 14:22:10   BAKERY MUMBAI                     12                   450.00
+20/02/2025            PAYMENT RECEIVED                                  1,23,456.00 Cr
+03/03/2025 09:01:44   REFUND TAXI                      - 4                   200.00 Cr`, "25-02-17 450, 25-02-20 -123456, 25-03-03 -200", ""},
+
+	"a month and a day in columns of their own": {`
+Statement date: March 31, 2025
+Date        Description           Withdrawals ($)   Deposits ($)   Balance ($)
+Mar   1     Opening balance                                          $100.00
+Mar   3     RETAIL PURCHASE                 10.00                      90.00
+            BAKERY
+            E-TRANSFER                                    50.00       140.00
+Mar  17     SERVICE CHARGE                   4.00                     136.00`, "25-03-03 -10, 25-03-03 50, 25-03-17 -4", ""},
+
+	"the year on a line of its own": {`
+Statement date: 05 January 2025
+Date      Description           £ Out       £ In     £ Balance
+2024      Balance from statement 11 dated 05/12/2024    100.00
+17 Dec    Bakery                10.00                    90.00
+2025
+02 Jan    Wages                            50.00        140.00`, "24-12-17 -10, 25-01-02 50", ""},
+
+	"a weekday before each date": {`
+Statement period 1 March 2025 to 31 March 2025
+Date              Description           Amount
+Mon 17 Mar        Bakery                -10.00
+Tue, Mar 18       Wages                  50.00`, "25-03-17 -10, 25-03-18 50", ""},
+
+	"Russian, with the month in words and the time below": {`
+Выписка за период с 01.03.2025 по 31.03.2025
+Дата               Описание              Сумма
+17 марта 2025      Пекарня            –450,00 ₽
+в 14:22
+18 мар. 2025 г.    Зарплата       +50 000,00 ₽
+в 09:00
+Пополнения:                        50 000,00 ₽
+Расходы:                              450,00 ₽`, "25-03-17 -450, 25-03-18 50000", ""},
+
+	"a foreign amount with its rate in columns": {`
+Statement Date 15 Mar 2025     Minimum Payment 25.00
+Received By Us   Transaction Date   Details                          Amount
+18 Feb 25        17 Feb 25          ))) BAKERY TBILISI                 3.10
+                                    10.90 GEL@3.5161
+18 Feb 25        17 Feb 25          NON-STERLING TRANSACTION FEE       0.09
+03 Mar 25        03 Mar 25          PAYMENT - THANK YOU              100.00CR`, "25-02-17 3.1, 25-02-17 0.09, 25-03-03 -100", ""},
 }
 
 func TestStatements(t *testing.T) {

@@ -137,6 +137,7 @@ func reach(words layout.Line) int {
 		switch {
 		case !layout.Apart(a, b):
 		case n == 1 && gap < 1.2 && (isSign(a.Text) || cell.IsMonth(a.Text) || cell.IsMonth(b.Text)):
+		case n == 1 && gap < 1.9 && len(b.Text) <= 2 && cell.IsMonth(a.Text): // days are set to the right
 		case gap < 1.2 && isSign(b.Text) && (n+1 == len(words) || layout.Apart(b, words[n+1])):
 		case gap < 2.5 && len(b.Text) <= 4 && money.DirectionOfMark(b.Text) != 0 && (n+1 == len(words) || layout.Apart(b, words[n+1])):
 		default:
@@ -153,6 +154,8 @@ var (
 	twoNumbers = regexp.MustCompile(`^(\d\d?)(/)(\d\d?)$|^(\d\d)(-)(\d\d)$|^(\d\d?)(\.)(\d\d?)\.$`)
 	dayMonth   = regexp.MustCompile(`^(\d\d?)(?:st|nd|rd|th|\.)?[-/ ]?([^-/ .,\d]{3,})[-.,]?$`)
 	monthDay   = regexp.MustCompile(`^([^-/ .,\d]{3,})\.?[-/ ]?(\d\d?)(?:st|nd|rd|th)?,?$`)
+	shortYear  = regexp.MustCompile(`^(\pL{3,})\.? ?(\d\d?)/(\d\d)$`) // SEP 30/24
+	weekday    = regexp.MustCompile(`^(?i:(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?),? `)
 	timeOfDay  = regexp.MustCompile(`^\d\d?:\d\d(?::\d\d)?$`)
 )
 
@@ -161,6 +164,8 @@ const leapYear = "2000"
 
 func parseDate(text string) (date cell.Date, yearless, ok bool) {
 	text = strings.ReplaceAll(strings.TrimRight(text, "*,"), "'", "")
+	text = text[len(weekday.FindString(text)):]
+	text = shortYear.ReplaceAllString(text, "$2 $1 $3")
 	if date, ok := cell.ParseDate(text); ok {
 		t, _ := date.Time(cell.DayFirst)
 		return date, false, t.Year() >= 1970 && t.Year() < 2100

@@ -51,22 +51,33 @@ var (
 // The labels of lines that are not transactions.
 var (
 	openingLabel = anyOf(`(?:opening|beginning|previous|starting|start|prior|old|last)(?:_\pL+'?s?)?_bal(?:ance)? balance_forward* brought_forward b/f(?:wd)?
-		balance_(?:at|from)_(?:the_)?(?:start|beginning|previous|last) входящ*_(?:остаток|сальдо|баланс) (?:остаток|баланс|сальдо)(?:_\pL+)?_(?:на_начало|начальное|входящее)
+		balance_(?:(?:at|from|of|on)_)?(?:the_|your_)?(?:start|beginning|previous|last) входящ*_(?:остаток|сальдо|баланс) (?:остаток|баланс|сальдо)(?:_\pL+)?_(?:на_начало|начальное|входящее)
 		alter_(?:kontostand|saldo) saldo_(?:anterior|inicial) (?:ancien_solde|solde_précédent)`)
 	closingLabel = anyOf(`(?:closing|ending|new|end|final|statement|outstanding)(?:_\pL+)?_bal(?:ance)? carried_forward c/f(?:wd)? total_amount_due
 		balance_at_(?:the_)?end исходящ*_(?:остаток|сальдо|баланс) (?:остаток|баланс|сальдо)(?:_\pL+)?_(?:на_конец|конечное|исходящее)
 		neuer_(?:kontostand|saldo) saldo_final nouveau_solde`)
-	balanceLabel = anyOf(`balance_(?:on|at|as_of|as_at) (?:остаток|баланс)(?:_средств)?_на kontostand_am solde_au`)
+	balanceLabel = anyOf(`balance_(?:on|at|as_of|as_at) (?:остаток|баланс)(?:_средств)?_на (?:kontostand|saldo)_(?:am|vom|per|al) solde(?:_\pL+)?_au доступно_на`)
 	totalLabel   = anyOf(`(?:sub-?)?totals? итого* всего оборот* summe gesamt*`)
 	totalOf      = anyOf(`for of period page year interest account card new paid sub grand за по операци*`)
 	periodTotal  = anyOf(`^totals$ ^total.+period ^(?:closing|transaction)_totals? ^итого* ^обороты`)
+	chargeLabel  = anyOf(`interest fees? charges? процент* комисси*`)
 	yearLabel    = anyOf(`year ytd in_20\d\d`)
 )
 
 // isTotal tells "Total fees" from a filling station of that name.
 func isTotal(text string) bool {
 	rest := totalLabel.without(text)
-	return rest != text && (!strings.ContainsFunc(rest, isLetter) || totalOf.MatchString(rest) || isSection(rest) || isPlainName(rest))
+	if rest == text {
+		return false
+	}
+	words := strings.Fields(text)
+	if at := slices.IndexFunc(words, totalLabel.MatchString); at > 0 && at+1 < len(words) {
+		next := words[at+1]
+		if strings.ContainsFunc(next, isLetter) && !totalOf.MatchString(next) && !isSection(next) && !isKnownName(next) && money.Currency(next) == "" {
+			return false // "Card payment to Total Garage"
+		}
+	}
+	return !strings.ContainsFunc(rest, isLetter) || totalOf.MatchString(rest) || isSection(rest) || isPlainName(rest)
 }
 
 func isBalanceLabel(text string) bool {
@@ -81,7 +92,7 @@ func saysOnlyBalance(text string) bool {
 	})
 }
 
-var balanceFiller = anyOf(`balance total statement account period page from last previous next this your период* сч[её]т* дня`)
+var balanceFiller = anyOf(`balance total statement account period page from last previous next this your период* сч[её]т* дня `)
 
 // What tells a card's statement, whose balance is a debt, from an account's.
 var (
@@ -94,7 +105,8 @@ var (
 	cardName     = regexp.MustCompile(`(?i)(?:credit|debit) card`)
 	debitHeading = anyOf(`withdrawals? debits checks cheques purchases? fees charges? charged subtractions deductions advances money_out
 		списания расход* покупки снятия`)
-	creditHeading = anyOf(`deposits? credits additions refunds money_in поступления зачисления пополнения приход*`)
+	pendingHeading = anyOf(`^pending ^reverted ^declined ^scheduled ^upcoming ^ожида* ^заблокирован* ^неподтвержд* ^операции_в_обработке`)
+	creditHeading  = anyOf(`deposits? credits additions refunds money_in поступления зачисления пополнения приход*`)
 )
 
 func isSection(text string) bool {
