@@ -182,6 +182,16 @@ func TestALongTextIsReadInParts(t *testing.T) {
 	}
 }
 
+func TestListKeepsCurrenciesApart(t *testing.T) {
+	store, m := start(t)
+	for currency, amount := range map[string]float64{"GEL": 12, "USD": 100} {
+		store.Put("ana", engine.Entry{
+			Text: "Paid in " + currency, Meta: map[string]engine.Value{"amount": engine.Number(amount), "currency": engine.String(currency)},
+		})
+	}
+	m.ok("list", `{"sum":"amount","group_by":"kind"}`, "sum 12 GEL (count 1), sum 100 USD (count 1); warning", "different currencies", "!112")
+}
+
 func TestListSumsAndPages(t *testing.T) {
 	store, m := start(t)
 	var written []string
