@@ -68,6 +68,9 @@ type Options struct {
 	// MaxUnpacked limits what a compressed file or an archive unpacks to. If zero
 	// it is 200 times the file's size, but at least 32 MiB and at most 512 MiB.
 	MaxUnpacked int64
+	// MaxIndexed limits the bytes that one document adds to its scope's indexes, vectors
+	// aside. If zero it is 320 MiB, which is over a million rows of four columns.
+	MaxIndexed int64
 
 	// DryRun, if set, is given each chunk, and nothing is embedded or changed.
 	// The results say what a real run would do.
@@ -91,6 +94,7 @@ const (
 	defaultChunkTokens = 256
 	minChunkTokens     = 16
 	defaultMaxFileSize = 256 << 20
+	defaultMaxIndexed  = 320 << 20
 )
 
 var languageList = regexp.MustCompile(`^\w+(?:\+\w+)*$`)
@@ -111,7 +115,7 @@ func (o Options) Validate() error {
 		return fault.Invalid("chunks of %d tokens are too small; the least is %d", o.ChunkTokens, minChunkTokens)
 	case o.OCRLanguages != "" && !languageList.MatchString(o.OCRLanguages):
 		return fault.Invalid("%q is not a list of languages for OCR; write it as eng+rus", o.OCRLanguages)
-	case o.MaxFileSize < 0 || o.MaxUnpacked < 0:
+	case o.MaxFileSize < 0 || o.MaxUnpacked < 0 || o.MaxIndexed < 0:
 		return fault.Invalid("a limit of size cannot be negative")
 	}
 	err := o.rules().Check()
@@ -128,6 +132,7 @@ func (o Options) withDefaults() Options {
 	o.Source = cmp.Or(o.Source, engine.SourceExternal)
 	o.ChunkTokens = cmp.Or(o.ChunkTokens, defaultChunkTokens)
 	o.MaxFileSize = min(cmp.Or(o.MaxFileSize, defaultMaxFileSize), 1<<62)
+	o.MaxIndexed = cmp.Or(o.MaxIndexed, defaultMaxIndexed)
 	return o
 }
 

@@ -81,6 +81,15 @@ func (r *run) store(ctx context.Context, d Document, file format.File, progress 
 		return err
 	}
 	defer r.memory.Release(memory)
+	if err := r.loadWindow(ctx); err != nil {
+		return err
+	}
+	if in.MayBeLarge() {
+		file.Data = content
+		if err := r.weigh(ctx, file); err != nil {
+			return err
+		}
+	}
 	read := func(emit func(engine.Entry) error) error {
 		result.Chunks = 0
 		err := r.read(ctx, in, result, func(e engine.Entry) error {
@@ -125,9 +134,8 @@ func (r *run) commit(ctx context.Context, head engine.Document, read func(func(e
 	return cmp.Or(readErr, err)
 }
 
-// read cuts a document into entries.
-func (r *run) read(ctx context.Context, in *format.Input, result *Result, emit func(engine.Entry) error) error {
-	// The model is not loaded until a file has changed.
+// loadWindow learns the model's window. The model is not loaded until a file has changed.
+func (r *run) loadWindow(ctx context.Context) error {
 	r.modelOnce.Do(func() {
 		var model embed.Model
 		model, r.modelErr = r.scope.Model(ctx)
@@ -136,16 +144,37 @@ func (r *run) read(ctx context.Context, in *format.Input, result *Result, emit f
 	if r.modelErr != nil {
 		return fault.New(errModelDown, "%w", r.modelErr)
 	}
-	w := &doc.Writer{Style: cell.Style{Order: dateOrders[r.DateOrder], Decimal: cell.Mark(r.Decimal)}, NoHeader: r.NoHeader, Now: time.Now()}
+	return nil
+}
+
+// read cuts a document into the entries that are stored.
+func (r *run) read(ctx context.Context, in *format.Input, result *Result, emit func(engine.Entry) error) error {
+	w := r.newWriter()
+	count := func(texts []string) ([]int, error) { return r.scope.CountTokens(ctx, texts...) }
+	weight := &footprint{limit: r.MaxIndexed}
+	err := r.cut(in, w, count, func(e engine.Entry) error {
+		if in.MayHoldScans() { // weigh has not seen those
+			if err := weight.add(e); err != nil {
+				return err
+			}
+		}
+		return emit(e)
+	})
+	result.Warnings, result.Notes = w.Warnings, w.Notes
+	return err
+}
+
+func (r *run) newWriter() *doc.Writer {
+	return &doc.Writer{Style: cell.Style{Order: dateOrders[r.DateOrder], Decimal: cell.Mark(r.Decimal)}, NoHeader: r.NoHeader, Now: time.Now()}
+}
+
+func (r *run) cut(in *format.Input, w *doc.Writer, countTokens func([]string) ([]int, error), emit func(engine.Entry) error) error {
 	chunker := chunk.Chunker{
-		Window: r.window, Target: r.ChunkTokens,
-		Count: func(texts []string) ([]int, error) { return r.scope.CountTokens(ctx, texts...) },
-		Emit:  func(b doc.Block) error { return emit(r.entry(w, b)) },
+		Window: r.window, Target: r.ChunkTokens, Count: countTokens,
+		Emit: func(b doc.Block) error { return emit(r.entry(w, b)) },
 	}
 	w.Emit = chunker.Add
-	err := in.Read(w)
-	result.Warnings, result.Notes = w.Warnings, w.Notes
-	if err != nil {
+	if err := in.Read(w); err != nil {
 		return err
 	}
 	return chunker.Close()

@@ -184,6 +184,21 @@ func outcome(result Result, err error) Result {
 	return result
 }
 
+// stored lists the scope's documents, with those of which an interrupted run left only a part.
+func (r *run) stored(ctx context.Context) ([]engine.Document, error) {
+	documents, err := r.scope.Documents(ctx)
+	if err != nil {
+		return nil, err
+	}
+	unfinished, err := r.scope.UnfinishedDocuments(ctx)
+	for _, id := range unfinished {
+		if !slices.ContainsFunc(documents, func(d engine.Document) bool { return d.ID == id }) {
+			documents = append(documents, engine.Document{ID: id})
+		}
+	}
+	return documents, err
+}
+
 // prune erases the documents whose files are gone.
 func (r *run) prune(ctx context.Context, trees []walk.Tree, listed map[string]int) error {
 	if !r.Prune && !r.watch.lostAny(listed) {
@@ -197,7 +212,7 @@ func (r *run) prune(ctx context.Context, trees []walk.Tree, listed map[string]in
 		}
 		return err != nil
 	})
-	documents, err := r.scope.Documents(ctx)
+	documents, err := r.stored(ctx)
 	if err != nil {
 		return err
 	}

@@ -93,6 +93,16 @@ func (a *app) listDocuments(ctx context.Context, s *engine.Scope, all []engine.D
 }
 
 func (a *app) removeDocuments(ctx context.Context, s *engine.Scope, all []engine.Document, names []string) error {
+	// An interrupted ingest leaves passages out of sight, and those go too.
+	unfinished, err := s.UnfinishedDocuments(ctx)
+	if err != nil {
+		return err
+	}
+	for _, id := range unfinished {
+		if !slices.ContainsFunc(all, func(d engine.Document) bool { return d.ID == id }) {
+			all = append(all, engine.Document{ID: id})
+		}
+	}
 	documents, missing := a.namedDocuments(all, names)
 	if len(documents) == 0 {
 		return missing

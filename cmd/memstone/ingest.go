@@ -70,6 +70,7 @@ func ingestCommand(a *app) *cobra.Command {
 	f.IntVar(&o.ChunkTokens, "chunk-tokens", 0, "the most tokens in a chunk (default 256)")
 	f.Var(size(&o.MaxFileSize), "max-size", "the largest file to read (default 256M)")
 	f.Var(size(&o.MaxUnpacked), "max-unpacked", "the most that a file may unpack to (default: 200 times its size, from 32M to 512M)")
+	f.Var(size(&o.MaxIndexed), "max-indexed", "the most that a file may add to the indexes, vectors aside (default 320M)")
 	f.StringVar(&o.stdin.ID, "id", "", "the document that stdin replaces; its extension tells the format (default: made from the content)")
 	f.StringVar(&o.stdin.URL, "url", "", "where stdin came from, for citations")
 	completeWith(cmd, "source", "external", "agent", "user")
@@ -115,8 +116,17 @@ func (a *app) ingest(ctx context.Context, paths []string, o ingestFlags) error {
 	if exists := func(path string) bool { _, err := os.Stat(path); return err == nil || path == "-" }; o.dryRun || !o.watch && !slices.ContainsFunc(paths, exists) {
 		return a.withModel(ctx, use)
 	}
-	return a.withScope(ctx, a.creating(), use)
+	defer collectSooner()()
+	options := a.creating()
+	if !o.watch {
+		options.Storage.MemoryBudget = cmp.Or(options.Storage.MemoryBudget, ingestBudget)
+	}
+	return a.withScope(ctx, options, use)
 }
+
+// ingestBudget is the store's memory for one run, which reads little twice. The usual budget
+// would only fill a larger cache.
+const ingestBudget = 192 << 20
 
 func (a *app) ingestInto(ctx context.Context, s *engine.Scope, paths []string, o ingestFlags) error {
 	if o.watch {

@@ -48,6 +48,7 @@ var asFlags = strings.NewReplacer(
 	"Options.FollowLinks", "--follow-links",
 	"Options.MaxFileSize", "--max-size",
 	"Options.MaxUnpacked", "--max-unpacked",
+	"Options.MaxIndexed", "--max-indexed",
 	"Options.Passwords", "--password-file",
 	"Options.OCR", "--ocr",
 	"Scope.Erase", "`memstone documents remove`",

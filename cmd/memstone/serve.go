@@ -4,8 +4,6 @@ import (
 	"context"
 	"log/slog"
 	"net"
-	"os"
-	"runtime/debug"
 	"strconv"
 
 	"github.com/spf13/cobra"
@@ -16,8 +14,6 @@ import (
 )
 
 func init() { register(serveCommand) }
-
-const serverGCPercent = 40
 
 type listening struct {
 	URL   string `json:"url"`
@@ -50,11 +46,7 @@ func serveCommand(a *app) *cobra.Command {
 			return err
 		}
 		defer l.Close()
-		// The heap is mostly vectors and cached blocks, which cost the collector
-		// little, so it need not be left to double.
-		if os.Getenv("GOGC") == "" {
-			defer debug.SetGCPercent(debug.SetGCPercent(serverGCPercent))
-		}
+		defer collectSooner()()
 		o.Scope, o.Hosts, o.Logger = a.scope, append(o.Hosts, host), slog.New(slog.NewTextHandler(a.stderr, nil))
 		o.Store, err = a.publicLocation()
 		if err != nil {

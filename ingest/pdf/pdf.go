@@ -52,7 +52,7 @@ type Options struct {
 
 // The limits for one file.
 const (
-	memoryPages = 1 << 13 // of 64 KiB: 512 MiB
+	memoryPages = 1 << 12 // of 64 KiB: 256 MiB, which takes twice that while it grows
 	maxPages    = 50_000
 	maxText     = 64 << 20
 	pageTimeout = time.Minute

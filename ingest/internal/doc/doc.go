@@ -66,6 +66,9 @@ type Writer struct {
 	Now   time.Time
 	// NoHeader is the user's word that tables start with data.
 	NoHeader bool
+	// Foresee, if set, can refuse a document by the chunks and the entries of metadata that a
+	// reader's first pass has counted so far, before any block is written.
+	Foresee func(chunks, fields int) error
 
 	// A reader sets these before its first block.
 	Meta []record.Field
@@ -87,6 +90,14 @@ type section struct {
 	level int
 	title string
 	date  time.Time
+}
+
+// Expect tells the writer how much a first pass has counted so far.
+func (w *Writer) Expect(chunks, fields int) error {
+	if w.Foresee == nil {
+		return nil
+	}
+	return w.Foresee(chunks, fields)
 }
 
 // Warn records something that was left out or may have been misread.

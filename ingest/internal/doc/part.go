@@ -13,6 +13,10 @@ func (w *Writer) Part(name, key string, failed *error, read func(*Writer)) {
 	name = Shorten(OneLine(name), maxHeading)
 	inner := &Writer{Style: w.Style, Now: w.Now, NoHeader: w.NoHeader}
 	inner.Date(w.PartDate, Properties)
+	inner.Foresee = func(chunks, fields int) error {
+		*failed = w.Expect(chunks, fields)
+		return *failed
+	}
 	inner.Emit = func(b Block) error {
 		b.Place.Headings = slices.Concat(w.titles, []string{name}, b.Place.Headings)
 		b.Tags = slices.Concat(inner.Tags, b.Tags)

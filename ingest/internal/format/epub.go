@@ -1,6 +1,7 @@
 package format
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -125,9 +126,9 @@ func (o *office) chapter(name string) error {
 	}
 	c, wide := charset.Wide(data[:min(len(data), headSize)])
 	if !wide {
-		c, _ = charset.Detect(strings.NewReader(string(data)), declaredEncoding(data[:min(len(data), headSize)])) // reading from memory does not fail
+		c, _ = charset.Detect(bytes.NewReader(data), declaredEncoding(data[:min(len(data), headSize)])) // reading from memory does not fail
 	}
-	source, _ := io.ReadAll(c.Decode(strings.NewReader(string(data))))
+	source, _ := io.ReadAll(c.Decode(bytes.NewReader(data)))
 	return eachPiece(emptyElement.ReplaceAllString(string(source), "<$1$2></$1>"), func(root *html.Node, _ bool) error {
 		prune(root, true)
 		return writeNodes(o.w, root)

@@ -42,7 +42,12 @@ func (in *Input) json() error {
 		list = in.jsonLines
 	}
 	var c census
-	err := list(c.add)
+	err := list(func(it item) error {
+		if err := c.add(it); err != nil {
+			return err
+		}
+		return in.w.Expect(c.items, 0)
+	})
 	switch {
 	case errors.Is(err, errNotJSON) && in.mended == nil && in.mend():
 		return in.json()

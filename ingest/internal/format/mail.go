@@ -26,7 +26,13 @@ import (
 	"github.com/memstone/memstone/internal/record"
 )
 
-const maxMailParts = 500
+// The limits for one e-mail, beside its size. A line of a header or a quote takes many times its
+// own memory, and the text is copied as it is decoded and parted.
+const (
+	maxMailParts = 500
+	maxMailLines = 2_000_000
+	maxMailText  = 16 << 20 // of one part of the body
+)
 
 var (
 	// The library's guess at an encoding is turned off, since package charset makes a better one.
@@ -87,11 +93,15 @@ func (box *mailbox) split(r io.Reader, many bool) error {
 	lines := bufio.NewReaderSize(r, maxBlock)
 	var message []byte
 	first, number, atStart, size := 1, 0, true, 0
+	limit := box.shared(maxWhole)
 	finish := func() error {
 		var err error
-		if size > maxWhole {
-			err = badMail{tooLarge("the e-mail", maxWhole)}
-		} else if len(bytes.TrimSpace(message)) > 0 {
+		switch {
+		case size > limit:
+			err = badMail{tooLarge("the e-mail", int64(limit))}
+		case max(bytes.Count(message, []byte("\n")), bytes.Count(message, []byte("\r"))) > maxMailLines:
+			err = badMail{fmt.Errorf("the e-mail is past the limit of %d lines", maxMailLines)}
+		case len(bytes.TrimSpace(message)) > 0:
 			err = box.message(message, record.Place{FirstLine: first, LastLine: number})
 		}
 		if bad, ok := errors.AsType[badMail](err); ok && many {
@@ -115,8 +125,10 @@ func (box *mailbox) split(r io.Reader, many bool) error {
 			line = line[1:]
 			fallthrough
 		default:
-			if size += len(line); size <= maxWhole {
+			if size += len(line); size <= limit {
 				message = append(message, line...)
+			} else if !many {
+				return finish()
 			}
 		}
 		if atStart && len(line) > 0 {
@@ -228,15 +240,22 @@ func (box *mailbox) gather(l *letter, p *enmime.Part, forwarded bool) error {
 			}
 		}
 	case len(p.Content) == 0 || strings.HasSuffix(p.ContentType, "-signature"):
+	case isBody && len(p.Content) > maxMailText && (p.ContentType == "text/html" || isPlainText(p)):
+		return badMail{tooLarge("the text of the e-mail", maxMailText)}
 	case isBody && p.ContentType == "text/html":
 		return box.gatherHTML(l, box.decode(p.Content), forwarded)
-	case isBody && (p.ContentType == "" || p.ContentType == "text" || p.ContentType == "text/plain" || strings.HasPrefix(p.ContentType, "multipart/")):
+	case isBody && isPlainText(p):
 		own, quoted := splitQuotes(unflow(box.decode(p.Content), p.Header.Get("Content-Type")), forwarded)
 		l.add(own, quoted)
 	default:
 		l.attachments = append(l.attachments, p)
 	}
 	return nil
+}
+
+// isPlainText also holds for a multipart whose parts cannot be found.
+func isPlainText(p *enmime.Part) bool {
+	return p.ContentType == "" || p.ContentType == "text" || p.ContentType == "text/plain" || strings.HasPrefix(p.ContentType, "multipart/")
 }
 
 func (l *letter) add(own, quoted string) {
@@ -366,13 +385,15 @@ func unflow(text, contentType string) string {
 	if !strings.EqualFold(params["format"], "flowed") {
 		return text
 	}
-	lines := slices.Collect(strings.Lines(text))
-	for i, line := range lines {
+	var joined strings.Builder
+	for line := range strings.Lines(text) {
 		if wrapped, ok := strings.CutSuffix(line, " \n"); ok && line != "-- \n" && line[0] != '>' {
-			if lines[i] = wrapped + " "; strings.EqualFold(params["delsp"], "yes") {
-				lines[i] = wrapped
+			line = wrapped + " "
+			if strings.EqualFold(params["delsp"], "yes") {
+				line = wrapped
 			}
 		}
+		joined.WriteString(line)
 	}
-	return strings.Join(lines, "")
+	return joined.String()
 }

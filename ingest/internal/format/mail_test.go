@@ -43,8 +43,9 @@ func TestMail(t *testing.T) {
 		"a false declaration":        {"a.eml", mailHead + "Content-Type: text/plain; charset=utf-8\n\n\xcf\xf0\xe8\xe2\xe5\xf2", mailTime + "/Ana> Привет", ""},
 		"attachments": {"a.eml", mailWithAttachments, mailTime + "March/Ana> Subject: March⏎⏎See the file.\n[March > a.csv] " + cafe + "[March > a.csv] " + taxi +
 			"[March > attachment.eml] " + mailTime + "Inner/ben@example.com> Subject: Inner⏎⏎Hello", ""},
-		"cut short":    {"a.eml", mailHead + "Content-Type: multipart/mixed; boundary=b\n\n--b\nContent-Type: text/plain\n\nHal", mailTime + "/Ana> Hal", "truncated"},
-		"a bad e-mail": {"a.mbox", mailFrom + mailHead + "\nOne\n\n" + mailFrom + "no headers here\n", mailTime + "/Ana> One", "line 8"},
+		"cut short":      {"a.eml", mailHead + "Content-Type: multipart/mixed; boundary=b\n\n--b\nContent-Type: text/plain\n\nHal", mailTime + "/Ana> Hal", "truncated"},
+		"too many lines": {"a.mbox", mailFrom + mailHead + "\nOne\n\n" + mailFrom + mailHead + strings.Repeat("\n", maxMailLines), mailTime + "/Ana> One", "2000000 lines"},
+		"a bad e-mail":   {"a.mbox", mailFrom + mailHead + "\nOne\n\n" + mailFrom + "no headers here\n", mailTime + "/Ana> One", "line 8"},
 	})
 }
 

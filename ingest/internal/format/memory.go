@@ -8,7 +8,7 @@ import (
 // What costs memory is not a file's size but what a reader builds of it. These limits keep
 // the reading of any one file under about half a gigabyte.
 const (
-	maxHeldFile = 256 << 20 // a PDF, or a compressed file that needs random access
+	maxHeldFile = 128 << 20 // a compressed file that needs random access, such as a PDF in an archive
 	maxWhole    = 64 << 20  // an HTML page, a JSON value, a line of JSON Lines, an e-mail, an XLS file
 	maxLine     = 16 << 20  // of CSV, and a run of text in XML
 	maxHeld     = 128 << 20 // the cells of a table in a document, or a workbook's strings and styles
@@ -38,6 +38,21 @@ func (in *Input) Memory() int64 {
 		size = max(size, *in.unpacked)
 	}
 	return min(min(size, MaxMemory)*factor, MaxMemory)
+}
+
+// shared divides a limit for a file that lies deep in others, since those are held too.
+func (in *Input) shared(limit int) int { return limit >> max(in.nesting-1, 0) }
+
+// MayBeLarge reports whether the file could give very many chunks, and is cheap to read twice.
+func (in *Input) MayBeLarge() bool {
+	const small = 1 << 20
+	switch {
+	case in.Format == "pdf" || in.Format == "picture":
+		return false
+	case in.Format == "odf" || in.Format == "xls" || in.MayHoldParts(): // a few bytes can stand for many rows
+		return true
+	}
+	return len(in.packing) > 0 || max(in.Size, *in.unpacked) > small
 }
 
 // holding counts what a reader keeps until the end of a table or a workbook.

@@ -85,9 +85,12 @@ const maxParagraphs = 2_000_000
 
 // add reports whether a paragraph is new.
 func (q *quotes) add(paragraph string) bool {
-	words := strings.Fields(paragraph)
-	key := xxhash.Sum64String(strings.Join(words, " "))
-	if len(words) == 0 || q.seen[key] {
+	hash := xxhash.New()
+	for word := range strings.FieldsSeq(paragraph) {
+		_, _ = hash.WriteString(word + " ") // never fails
+	}
+	key := hash.Sum64()
+	if strings.TrimSpace(paragraph) == "" || q.seen[key] {
 		return false
 	}
 	if q.seen == nil {

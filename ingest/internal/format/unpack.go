@@ -101,8 +101,8 @@ func (in *Input) whole() (data []byte, err error) {
 			return nil, err
 		}
 	}
-	if size > maxHeldFile && (len(in.packing) > 0 || in.open != nil) {
-		return nil, tooLarge("a compressed file that must be held whole", maxHeldFile)
+	if limit := int64(in.shared(maxHeldFile)); size > limit && (len(in.packing) > 0 || in.open != nil) {
+		return nil, tooLarge("a compressed file that must be held whole", limit)
 	}
 	err = in.raw(func(r io.Reader) error {
 		buffer := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))

@@ -131,6 +131,7 @@ func (in *Input) whatsApp() error {
 func (in *Input) chatOrder() (cell.Order, error) {
 	var shown, custom cell.Order
 	var open string
+	messages := 0
 	backwards, latest := map[cell.Order]int{}, map[cell.Order]time.Time{}
 	err := in.eachLine(func(l line) error {
 		start, ok := parseChatLine(l.text)
@@ -149,7 +150,8 @@ func (in *Input) chatOrder() (cell.Order, error) {
 			}
 			latest[order] = t
 		}
-		return nil
+		messages++
+		return in.w.Expect(messages, 0)
 	})
 	switch order := cmp.Or(shown, in.w.Style.Order, custom); {
 	case order != 0 || open == "":

@@ -22,7 +22,15 @@ const (
 // Records writes rows whose cells are named and clean.
 func Records(w *doc.Writer, rows Rows, opts Options) error {
 	s := survey{byName: map[string]*column{}}
-	if err := rows(s.add); err != nil {
+	fields := 0
+	err := rows(func(r Row) error {
+		s.add(r)
+		if !r.Aside {
+			fields += min(len(r.Cells), maxFields)
+		}
+		return w.Expect(s.rows, fields)
+	})
+	if err != nil {
 		return err
 	}
 	s.decide(w, opts)

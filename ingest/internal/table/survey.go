@@ -86,9 +86,9 @@ var (
 	laterDate   = regexp.MustCompile(`(?i)due|expir|deadline|срок|until`)
 )
 
-func (s *survey) add(r Row) error {
+func (s *survey) add(r Row) {
 	if r.Aside {
-		return nil
+		return
 	}
 	s.rows++
 	for at, name := range r.names {
@@ -107,7 +107,6 @@ func (s *survey) add(r Row) error {
 		}
 		col.add(r, c)
 	}
-	return nil
 }
 
 func (col *column) add(r Row, c Cell) {
