@@ -13,6 +13,7 @@ import (
 	"github.com/memstone/memstone/internal/match"
 	"github.com/memstone/memstone/internal/record"
 	"github.com/memstone/memstone/internal/store"
+	"github.com/memstone/memstone/internal/testkit/pgtest"
 	"github.com/memstone/memstone/storage"
 	"github.com/memstone/memstone/storage/postgres"
 )
@@ -172,6 +173,37 @@ func TestAnswersAreThoseOfPebble(t *testing.T) {
 			}
 			compare(t, got[0], got[1])
 		}
+	}
+	if problems := must(backends[1].Check(ctx, false)); len(problems) > 0 {
+		t.Error(problems)
+	}
+}
+
+// The keyword index packs 2,000 slots to a row, and a record's numbers may need several bytes.
+func TestKeywordsAgreeWithPebbleAcrossBlocks(t *testing.T) {
+	ctx, url := t.Context(), database(t)
+	backends := []store.Backend{
+		openBackend(t, storage.Folder(t.TempDir(), storage.Options{}), 2),
+		openBackend(t, must(postgres.New(url, postgres.Options{})), 2),
+	}
+	d, seqs := dice{rand.New(rand.NewPCG(2, 2))}, map[record.ID]uint64{}
+	for round := range 4 {
+		c := d.changes('b', round, seqs)
+		c.Put[0].Text = strings.Join(d.words(2000), " ")
+		for _, b := range backends {
+			ok(t, b.Update(ctx, "b", func(store.Reader) (*store.Changes, error) { return c, nil }))
+		}
+		pgtest.Exec(t, url, "UPDATE memstone.scopes SET slots = slots + 1975")
+	}
+	for question := range uint64(20) {
+		var got [2]answers
+		for i, b := range backends {
+			ok(t, b.View(ctx, []string{"b"}, func(r store.Reader) error {
+				got[i] = ask(r, dice{rand.New(rand.NewPCG(9, question))})
+				return nil
+			}))
+		}
+		compare(t, got[0], got[1])
 	}
 	if problems := must(backends[1].Check(ctx, false)); len(problems) > 0 {
 		t.Error(problems)

@@ -64,22 +64,27 @@ const minBeam, maxBeam = 100, 1000
 // and among its vectors that are not in the graph yet. It returns nothing if the
 // graph gives fewer than k, as when the filter or other scopes hide them.
 func (r *reader) walk(s *scope, g graph, vector []float32, k int, f *store.Filter) ([]store.Scored, error) {
-	beam := min(max(2*k, minBeam), maxBeam)
-	var inside, outside []store.Scored
-	err := r.send(func(b *batch) {
-		b.exec(`SELECT set_config('hnsw.ef_search', $1, true), set_config('hnsw.iterative_scan', 'relaxed_order', true)`, strconv.Itoa(beam))
-		b.plannedOnce(func() {
-			r.walkGraph(b, &inside, s, g, vector, k, f)
-			r.scanVectors(b, &outside, []*scope{s}, "NOT graphed", vector, k, f)
+	// Each window that is taken costs a page of the table. A second try takes more, in case
+	// the nearest ones belong to few records.
+	for _, windows := range []int{k + k/8, 6 * k} {
+		beam := min(max(2*k, windows, minBeam), maxBeam)
+		var inside, outside []store.Scored
+		err := r.send(func(b *batch) {
+			b.exec(`SELECT set_config('hnsw.ef_search', $1, true), set_config('hnsw.iterative_scan', 'relaxed_order', true)`, strconv.Itoa(beam))
+			b.plannedOnce(func() {
+				r.walkGraph(b, &inside, s, g, vector, windows, f)
+				r.scanVectors(b, &outside, []*scope{s}, "NOT graphed", vector, k, f)
+			})
 		})
-	})
-	if len(inside) < k {
-		return nil, err
+		if err != nil || len(inside) >= k {
+			return append(inside, outside...), err
+		}
 	}
-	return append(inside, outside...), err
+	return nil, nil
 }
 
-func (r *reader) walkGraph(b *batch, into *[]store.Scored, s *scope, g graph, vector []float32, k int, f *store.Filter) {
+// walkGraph finds the records of the nearest windows that pass f.
+func (r *reader) walkGraph(b *batch, into *[]store.Scored, s *scope, g graph, vector []float32, windows int, f *store.Filter) {
 	// The planner cannot estimate the filter, and would often sort the whole scope.
 	b.exec(`SET LOCAL enable_sort = off`)
 	q := r.query()
@@ -87,7 +92,7 @@ func (r *reader) walkGraph(b *batch, into *[]store.Scored, s *scope, g graph, ve
 	b.scored(into, q, `SELECT s.base + v.slot, max(v.score) FROM `+q.scopes(s)+`, LATERAL (
 			SELECT slot, -(embedding <#> `+target+`) AS score FROM mem.vectors v
 			WHERE `+g.members()+` AND v.scope = s.scope AND `+q.passes("v.slot", f)+`
-			ORDER BY embedding`+g.cast()+` <#> `+target+g.cast()+` LIMIT `+q.arg(k+k/2)+`) v
+			ORDER BY embedding`+g.cast()+` <#> `+target+g.cast()+` LIMIT `+q.arg(windows)+`) v
 		GROUP BY 1`)
 	b.exec(`SET LOCAL enable_sort = on`)
 }

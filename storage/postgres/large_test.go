@@ -121,7 +121,7 @@ func BenchmarkLargeScope(b *testing.B) {
 		url = pgtest.Shared(b).Database(b)
 	}
 	fillLarge(b, url)
-	_, s := openLarge(b, url, postgres.Options{})
+	_, s := openLarge(b, url+"&pool_max_conns=1", postgres.Options{})
 	byVector := map[string]search{"bare": bareQuery(b, url, 100), "bare-40": bareQuery(b, url, 40), "vector": recallOf(b, s, nil)}
 	b.Run("time", func(b *testing.B) {
 		t := newTalk(1)
@@ -145,36 +145,44 @@ func BenchmarkLargeScope(b *testing.B) {
 // reportTimes lets the kinds take turns, each with a vector of its own.
 func reportTimes(b *testing.B, url string, t talk, kinds map[string]search) {
 	const rounds = 60
-	for _, kind := range kinds {
-		kind(t.vector()) // so that its connection is open
+	// A new connection is slow until it has planned its statements and touched the shared buffers.
+	for range 10 {
+		for _, name := range slices.Sorted(maps.Keys(kinds)) {
+			kinds[name](t.vector())
+		}
 	}
-	worked := processorClock(b, url)
-	waits, work := map[string]laps{}, map[string]laps{}
+	var backends []string
+	for _, pid := range pgtest.Value[[]int](b, url, "SELECT array_agg(pid) FROM pg_stat_activity WHERE backend_type = 'client backend'") {
+		backends = append(backends, "/proc/"+strconv.Itoa(pid)+"/schedstat")
+	}
+	server := processorClock(b, backends)
+	client := processorClock(b, must(filepath.Glob("/proc/self/task/*/schedstat")))
+	waits, work, served := map[string]laps{}, map[string]laps{}, map[string]laps{}
 	for range rounds {
 		for _, name := range slices.Sorted(maps.Keys(kinds)) {
 			vector := t.vector()
-			before := worked()
+			serverBefore := server()
+			clientBefore := client()
 			start := time.Now()
 			kinds[name](vector)
 			waits[name] = append(waits[name], time.Since(start))
-			work[name] = append(work[name], worked()-before)
+			inClient := client() - clientBefore
+			inServer := server() - serverBefore
+			work[name] = append(work[name], inClient+inServer)
+			served[name] = append(served[name], inServer)
 		}
 	}
 	for name := range kinds {
 		b.ReportMetric(waits[name].medianMillis(), "ms/"+name)
 		b.ReportMetric(work[name].medianMillis(), "cpu-ms/"+name)
+		b.ReportMetric(served[name].medianMillis(), "server-ms/"+name)
 	}
 }
 
-// processorClock returns the processor time of this process and of the server's connections,
-// which other work on the machine disturbs less than it does the wait. It needs Linux's /proc,
-// and stays at zero without it.
-func processorClock(b *testing.B, url string) func() time.Duration {
+// processorClock returns the processor time of some threads, which other work on the machine
+// disturbs less than it does the wait. It reads Linux's schedstat files, and stays at zero without them.
+func processorClock(b *testing.B, paths []string) func() time.Duration {
 	var files []*os.File
-	paths, _ := filepath.Glob("/proc/self/task/*/schedstat")
-	for _, pid := range pgtest.Value[[]int](b, url, "SELECT array_agg(pid) FROM pg_stat_activity WHERE backend_type = 'client backend'") {
-		paths = append(paths, "/proc/"+strconv.Itoa(pid)+"/schedstat")
-	}
 	for _, path := range paths {
 		if f, err := os.Open(path); err == nil {
 			files = append(files, f)
