@@ -92,6 +92,8 @@ func TestChats(t *testing.T) {
 			"@2025-03-04 21:15:02 _chat/Ana> two⏎lines\n@2025-03-14 01:00:00 _chat/Ben> ok: fine", ""},
 		"Russian": {"Чат.txt", "03.04.2025, 09:15 - Аня создала группу\n03.04.2025, 09:16 - Аня: <Без медиафайлов>\n03.04.2025, 09:17 - Боря: привет\n",
 			"@2025-04-03 09:17:00 Чат/Боря> привет", ""},
+		"under a title": {"a.txt", "```\nThe boiler\n17/03/2025, 09:15 - Ana: a\n17/03/2025, 09:16 - Ben: b\n```\n",
+			"The boiler\n@2025-03-17 09:15:00 a/Ana> a\n@2025-03-17 09:16:00 a/Ben> b", ""},
 		"time runs forward": {"a.txt", "12/01/25, 09:15 - Ana: a\n02/02/25, 09:15 - Ana: b\n", "@2025-01-12 09:15:00 a/Ana> a\n@2025-02-02 09:15:00 a/Ana> b", ""},
 		"open dates":        {"a.txt", "03/04/25, 09:15 - Ana: a\n", "a/Ana> a", "Options.DateOrder"},
 		"a log":             {"a.txt", "[17/03/2025 09:15:00] INFO: the server has started and listens\n", "[17/03/2025 09:15:00] INFO: the server has started and listens", ""},

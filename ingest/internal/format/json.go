@@ -96,6 +96,7 @@ func (in *Input) mend() bool {
 	})
 	if mended := mendJSON(text); err == nil && len(text) < maxWhole && !bytes.Equal(mended, text) {
 		in.mended = mended
+		in.head = mended[:min(len(mended), headSize)]
 	}
 	return in.mended != nil
 }

@@ -57,11 +57,14 @@ func parseChatLine(text string) (chatLine, bool) {
 
 // startsWhatsApp tells a chat from a log, whose lines start with a time too.
 func startsWhatsApp(head []byte) bool {
-	stamped, spoken := 0, 0
+	const maxTitleLines = 3 // which someone may have put above the chat
+	title, stamped, spoken := 0, 0, 0
 	for text := range bytes.Lines(bytes.TrimLeft(head, " \n")) {
 		l, ok := parseChatLine(strings.TrimSuffix(string(text), "\n"))
 		if !ok && stamped == 0 {
-			return false
+			if title++; title > maxTitleLines {
+				return false
+			}
 		}
 		if ok {
 			stamped++
@@ -70,7 +73,7 @@ func startsWhatsApp(head []byte) bool {
 			spoken++
 		}
 	}
-	return spoken > 0 && spoken*2 >= stamped
+	return spoken > min(title, 1) && spoken*2 >= stamped
 }
 
 func (in *Input) eachLine(use func(line) error) error {
@@ -91,18 +94,22 @@ func (in *Input) whatsApp() error {
 		return err
 	}
 	c := in.newChat("WhatsApp chat")
+	fenced := bytes.HasPrefix(in.headText(), []byte("```"))
 	var open doc.Block
 	var text strings.Builder
 	finish := func() error {
 		open.Text = strings.TrimSpace(strings.TrimSuffix(strings.TrimSpace(text.String()), "<This message was edited>"))
 		text.Reset()
-		if open.Text != "" && (open.Speaker == "" || whatsAppNote.MatchString(open.Text)) {
+		if open.Text != "" && open.Shape == doc.Message && (open.Speaker == "" || whatsAppNote.MatchString(open.Text)) {
 			c.skipped["notice or media item"]++
 			return nil
 		}
 		return in.w.Add(open)
 	}
 	err = in.eachLine(func(l line) error {
+		if isFence(l.text) && fenced {
+			return nil
+		}
 		start, starts := parseChatLine(l.text)
 		if !starts && text.Len() < maxBlock {
 			text.WriteString("\n" + directionMarks.Replace(l.text))
