@@ -1,6 +1,6 @@
 """Ingests the costliest inputs of each format under a cap of 1 GB, and prints what each took.
 
-Usage: python worst.py MEMSTONE FOLDER [NAME...]. It needs Linux, and 1 GB in FOLDER. The cap is
+Usage: python worst.py MEMSTONE FOLDER [NAME...]. It needs Linux with prlimit, and 1 GB in FOLDER. The cap is
 RLIMIT_DATA, which counts the heap and the mapped index files. The store has no model.
 """
 
@@ -9,7 +9,6 @@ import gzip
 import itertools
 import os
 import random
-import resource
 import shutil
 import subprocess
 import sys
@@ -192,12 +191,8 @@ PAST: dict[str, Writer] = {
 def ingest(memstone: str, path: Path) -> str:
     store = path.with_name("store")
     with path.with_name("output").open("w+") as output:
-        child = subprocess.Popen(
-            [memstone, "--store", store, "--model", "none", "ingest", path],
-            stdout=output,
-            stderr=output,
-            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (CAP, CAP)),
-        )
+        command = ["prlimit", f"--data={CAP}", memstone, "--store", str(store), "--model", "none", "ingest", str(path)]
+        child = subprocess.Popen(command, stdout=output, stderr=output)
         _, status, usage = os.wait4(child.pid, 0)
         output.seek(0)
         said = output.readline().strip().replace(str(path), "")

@@ -156,9 +156,22 @@ func isFence(text string) bool {
 }
 
 func wholeLines(r io.Reader, limit int) *bufio.Scanner {
-	lines := bufio.NewScanner(r)
+	lines := bufio.NewScanner(filling{r})
 	lines.Buffer(nil, limit)
 	return lines
+}
+
+// filling reads until the buffer is full. A scanner searches a line from its start after every
+// read, so short reads would take time by the square of the line's length.
+type filling struct{ io.Reader }
+
+func (f filling) Read(p []byte) (n int, err error) {
+	for n < len(p) && err == nil {
+		var m int
+		m, err = f.Reader.Read(p[n:])
+		n += m
+	}
+	return n, err
 }
 
 func lineError(lines *bufio.Scanner, limit int64) error {
