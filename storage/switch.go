@@ -216,11 +216,16 @@ func (d *db) showSwitch(s *scope) error {
 
 // describeAgain brings the catalog's row of a slot up to date with its record.
 func (d *db) describeAgain(s *scope, slot uint32) error {
-	err := d.deriveSlot(s, s.indexes, &indexWork{}, slot, false)
-	if errors.Is(err, fault.ErrCorrupt) {
-		return nil // the row says so
+	r, err := d.readRecord(s, slot)
+	switch {
+	case errors.Is(err, fault.ErrCorrupt):
+		s.catalog.MarkDamaged(slot)
+	case err != nil:
+		return err
+	case r != nil:
+		s.catalog.Put(slot, r)
 	}
-	return err
+	return nil
 }
 
 // resumeSwitch is for a scope that is being loaded, which no reader can see yet.
