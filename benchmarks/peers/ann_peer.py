@@ -85,7 +85,7 @@ def cell_count(base):
 
 
 class FaissCells:
-    refines = [2, 3, 5, 10]
+    refines = [3, 5, 10, 20]
 
     def __init__(self, width, _int8):
         import faiss
@@ -110,7 +110,7 @@ class FaissCells:
 
 
 class Scann:
-    refines = [2, 3, 5, 10]
+    refines = [3, 5, 10, 20]
     tree = {"soar_lambda": 1.5, "overretrieve_factor": 2.0}
 
     def __init__(self, _width, _int8):
