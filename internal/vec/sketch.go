@@ -70,6 +70,7 @@ func (p *Probe) Sketch(code []int8, scale float32, sketch []int8) float32 {
 }
 
 // Error returns the standard deviation of the error in a cosine that Dots has estimated.
+// For a vector that leans hard one way, the true one may be a fifth more.
 func (p *Probe) Error(cosine float32) float32 {
 	sineSquared := max(1-float32(cosine*cosine), 0)
 	return sketchLoss * float32(math.Sqrt(float64(sineSquared/float32(len(p.code)))))

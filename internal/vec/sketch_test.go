@@ -71,11 +71,11 @@ func TestSketchesMissByWhatTheyState(t *testing.T) {
 			}
 		},
 	}
-	rng := rand.New(rand.NewPCG(6, 6))
 	for name, shape := range shapes {
+		rng := rand.New(rand.NewPCG(6, 6))
 		for _, width := range []int{48, 128, 300, 384, 768, 1024, 1536} {
 			for _, noise := range []float32{0.2, 1, 5} {
-				const pairs = 100
+				const pairs = 300
 				var sum, squares float64
 				for range pairs {
 					stored, query := random(rng, width), random(rng, width)
