@@ -1,4 +1,4 @@
-"""The judge's network: a frozen cross-encoder, LoRA on every linear layer, token marks and its heads."""
+"""The judge's network: a frozen cross-encoder, LoRA on every linear layer, token marks and three heads."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -17,7 +17,6 @@ REVISION = "1427fd652930e4ba29e8149678df786c240d8825"
 EMBEDDER = "ibm-granite/granite-embedding-107m-multilingual"
 HEADS, WIDTH, PAD, SEP = 12, 384, 1, 2
 LAYERS = 11  # the twelfth gives all tokens much the same state, which hides the claims
-EARLY_LAYERS = 5  # after these, the engine stops reading a pair that is plainly compatible
 RANK = 24  # under 4 MB in float16
 LINEARS = {
     "query": "attention.self.query",
@@ -120,19 +119,13 @@ class Encoder(nn.Module):
         self.marks = nn.Parameter(torch.zeros(4, WIDTH))
         self.layer = nn.ModuleList(Layer(base, f"encoder.layer.{i}.") for i in range(layers))
 
-    def layer_states(self, ids: Tensor, marked: Tensor) -> list[Tensor]:
-        """The tokens' states after each layer."""
+    def states(self, ids: Tensor, marked: Tensor) -> Tensor:
         x = self.words[ids] + self.positions[: ids.shape[1]] + self.marks[marked]
         x = self.norm(x.view(-1, WIDTH))
         padding = (ids == PAD)[:, None, None, :] * -1e4
-        states = []
         for layer in self.layer:
             x = layer(x, padding)
-            states.append(x.view(*ids.shape, WIDTH))
-        return states
-
-    def states(self, ids: Tensor, marked: Tensor) -> Tensor:
-        return self.layer_states(ids, marked)[-1]
+        return x.view(*ids.shape, WIDTH)
 
 
 class Embedder:
@@ -158,28 +151,23 @@ class Logits(NamedTuple):
     related: Tensor
     stale: Tensor  # for each token
     natures: Tensor  # of the first text and of the second
-    early: Tensor  # the pair head's rows, read after EARLY_LAYERS
 
 
 class Judge(Encoder):
     def __init__(self) -> None:
         super().__init__(BASE, REVISION, LAYERS)
         self.head = nn.Linear(WIDTH, 5)
-        self.early = nn.Linear(WIDTH, 5)
         self.stale = nn.Linear(WIDTH, 1)
         self.nature = nn.Linear(WIDTH, len(NATURES))
 
     def forward(self, rows: list[list[int]]) -> Logits:
         """Reads pairs, or single texts for their nature, given as token ids."""
         ids, marked = padded(rows, PAD), padded([marks(row) for row in rows], 0)
-        states, real = self.layer_states(ids, marked), ids != PAD
-        x = states[-1]
+        x, real = self.states(ids, marked), ids != PAD
         parts = torch.stack([real, real & (marked < 2), marked >= 2], 1).float()
-        parts = parts / parts.sum(2, keepdim=True).clamp(min=1)
-        means = parts @ x
+        means = parts @ x / parts.sum(2, keepdim=True).clamp(min=1)
         pair = self.head(means[:, 0])
-        early = self.early((parts[:, :1] @ states[EARLY_LAYERS - 1])[:, 0])
-        return Logits(pair[:, :4], pair[:, 4], self.stale(x)[..., 0], self.nature(means[:, 1:]), early)
+        return Logits(pair[:, :4], pair[:, 4], self.stale(x)[..., 0], self.nature(means[:, 1:]))
 
     def freeze(self, count: int) -> None:
         """Stops training the marks and the first layers, which spares their backward pass."""

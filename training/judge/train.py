@@ -86,14 +86,7 @@ def losses(logits: model.Logits, rows: list[Row]) -> tuple[Tensor, Tensor]:
     natures = F.cross_entropy(logits.natures.transpose(1, 2), wanted, reduction="none").sum(1)
     single = torch.tensor([not e.new for e in examples])
     main = torch.where(single, 0.4 * natures, relation_losses(logits.relation, examples) + 1.5 * spans)
-    return main, 0.25 * related + 0.08 * natures + 0.25 * early_losses(logits) * ~single
-
-
-def early_losses(logits: model.Logits) -> Tensor:
-    """The early head learns to foretell the last one."""
-    relation = F.kl_div(logits.early[:, :4].log_softmax(1), logits.relation.detach().softmax(1), reduction="none").sum(1)
-    related = F.binary_cross_entropy_with_logits(logits.early[:, 4], logits.related.detach().sigmoid(), reduction="none")
-    return relation + 0.3 * related
+    return main, 0.25 * related + 0.08 * natures
 
 
 def arguments() -> argparse.Namespace:
