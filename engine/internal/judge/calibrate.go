@@ -1,28 +1,47 @@
 package judge
 
-// The model sees one pair, and was trained mostly on hard ones. What it says is turned
-// into probabilities by logistic regressions that also see the rest of the write.
-// The weights are in log-odds, and belong to one adapter.
-const (
-	changeWeight = 0.79
-	changeBias   = -2.74
-	// A fact is seldom about another if a nearer one is there, so each candidate pays
-	// for how far it lags behind the nearest, up to maxLag.
-	lagWeight = -6.75
-	maxLag    = 0.5
-	// A text that announces a change makes every candidate look ended, so each pays for
-	// the mean logit of the others. usualLogit stands in for two more of them, which
-	// steadies the mean in a small scope.
-	othersWeight = -0.46
-	usualLogit   = -6.23
+import (
+	_ "embed"
+	"encoding/json"
+	"unicode/utf8"
+)
 
+// The model sees one pair, and was trained mostly on hard ones. Logistic regressions that
+// also see the rest of the write turn what it says into probabilities.
+
+// calibrationFile is written by the command in fit/, and belongs to one adapter.
+//
+//go:embed calibration.json
+var calibrationFile []byte
+
+// Calibration has a weight, in log-odds, for each of the Signals.
+type Calibration struct {
+	Adapter string  `json:"adapter"`
+	Weights Signals `json:"weights"`
+}
+
+// Signals are the inputs of the two regressions for one pair.
+type Signals struct {
+	// Change has 1, the model's logit, the pair's lag, the mean logit of the others, and the
+	// length of the shorter fact.
+	Change [5]float64 `json:"change"`
+	// Same has 1, the model's logit, and the pair's nearness.
+	Same [3]float64 `json:"same"`
+}
+
+const (
+	// A fact is seldom about another if a nearer one is there. A candidate's lag is how far
+	// it is behind the nearest, up to maxLag.
+	maxLag = 0.5
+	// A text that announces a change makes every candidate look ended, which the mean logit
+	// of the others shows. usualLogit stands in for two more of them, to steady the mean.
+	usualLogit = -4.5
+	// The model is too bold on terse facts and too shy on long ones, up to maxLength characters.
+	maxLength = 100
 	// A repeat is nearly always near, so nearness counts for it, up to maxNearness.
 	// usualNearness stands in for one that is not known.
-	sameWeight     = 1.14
-	sameBias       = -3.52
-	nearnessWeight = 3.2
-	maxNearness    = 1.4
-	usualNearness  = 1.1
+	maxNearness   = 1.4
+	usualNearness = 1.1
 )
 
 // chances are the calibrated probabilities for a pair.
@@ -32,9 +51,15 @@ type chances struct {
 	related float64 // they are about the same matter
 }
 
-// calibrate weighs a reading against the write's nearest candidate and its other
-// readings. A nearness of 0 is not known.
-func calibrate(r reading, nearness, nearest float64, others []reading) chances {
+func parseCalibration() (c Calibration, err error) {
+	err = json.Unmarshal(calibrationFile, &c)
+	return c, err
+}
+
+// signalsOf sets a reading beside the write's nearest candidate and its other readings.
+// A nearness of 0 is not known.
+func signalsOf(p Pair, r reading, nearest float64, others []reading) Signals {
+	nearness := p.Nearness
 	lag := min(max(nearest-nearness, 0), maxLag)
 	if nearness == 0 {
 		lag = 0
@@ -44,10 +69,26 @@ func calibrate(r reading, nearness, nearest float64, others []reading) chances {
 	for _, other := range others {
 		sum += other.changeLogit()
 	}
-	mean := sum / float64(len(others)+2)
-	return chances{
-		change:  sigmoid(changeWeight*r.changeLogit() + lagWeight*lag + othersWeight*mean + changeBias),
-		same:    sigmoid(sameWeight*logit(r.same) + nearnessWeight*min(nearness, maxNearness) + sameBias),
-		related: sigmoid(logit(r.related) + lagWeight*lag),
+	length := min(utf8.RuneCountInString(p.Old.Text), utf8.RuneCountInString(p.New.Text), maxLength)
+	return Signals{
+		Change: [...]float64{1, r.changeLogit(), lag, sum / float64(len(others)+2), float64(length) / maxLength},
+		Same:   [...]float64{1, logit(r.same), min(nearness, maxNearness)},
 	}
+}
+
+func (c Calibration) chances(r reading, s Signals) chances {
+	const lag = 2
+	w := c.Weights
+	return chances{
+		change:  sigmoid(dot(w.Change[:], s.Change[:])),
+		same:    sigmoid(dot(w.Same[:], s.Same[:])),
+		related: sigmoid(logit(r.related) + w.Change[lag]*s.Change[lag]),
+	}
+}
+
+func dot(a, b []float64) (sum float64) {
+	for i := range a {
+		sum += a[i] * b[i]
+	}
+	return sum
 }

@@ -41,6 +41,12 @@ func mayRetire(older, newer string) bool {
 	return true
 }
 
+// restates reports whether newer has every content word of a text.
+func restates(newer, text string) bool {
+	stems := contentStems(split(text))
+	return shared(stems, contentStems(split(newer))) == len(stems)
+}
+
 // ownStems returns what only one claim says. A subject that several claims repeat
 // or share shows nothing about any of them.
 func ownStems(parts [][]word, i int) map[string]bool {

@@ -9,11 +9,11 @@ import (
 // The thresholds belong to one adapter, run in int8. training/judge/README.md says
 // how they are set.
 const (
-	retireAt = 0.87
-	unsureAt = 0.56
+	retireAt = 0.82
+	unsureAt = 0.55
 	// A rule, one claim of a longer note, or a fact in a language that the adapter was
 	// not trained on, needs more.
-	carefulRetireAt = 0.94
+	carefulRetireAt = 0.90
 	// wholeAt is the share of a change's probability that must be for all of the
 	// older fact. One that seems to make several claims needs more.
 	wholeAt         = 0.7
@@ -28,7 +28,7 @@ const (
 )
 
 // sameAt has no entry for facts that the model may not merge.
-var sameAt = map[likeness]float64{reworded: 0.80, translated: 0.90, suspect: 0.96, shuffled: 0.985, loose: 0.995}
+var sameAt = map[likeness]float64{reworded: 0.75, translated: 0.92, suspect: 0.93, shuffled: 0.985, loose: 0.97}
 
 // decide turns the model's reading into a verdict that the guards allow.
 func decide(p Pair, r reading, c chances) Verdict {
@@ -66,11 +66,13 @@ func asChange(p Pair, r reading, change float64) Verdict {
 	v := Verdict{Relation: Exclusive, Confidence: change}
 	whole := r.exclusive / (r.exclusive + r.partly)
 	stale := staleSpans(p.Old.Text, r.stale)
-	somethingHolds := Remainder(p.Old.Text, stale) != ""
+	rest := Remainder(p.Old.Text, stale)
 	switch {
 	case whole >= severalClaimsAt || whole >= wholeAt && mayRetire(p.Old.Text, p.New.Text):
 		v.Reason = "the newer fact makes the older one untrue"
-	case len(stale) > 0 && somethingHolds:
+	case len(stale) > 0 && rest != "" && restates(p.New.Text, rest):
+		v.Reason = "the newer fact replaces a claim of the older one, and repeats the rest"
+	case len(stale) > 0 && rest != "":
 		v.Stale = stale
 		v.Reason = "the newer fact replaces a claim of the older one"
 	default:

@@ -7,6 +7,11 @@ import (
 
 func pairOf(older, newer string) Pair { return Pair{Old: Fact{Text: older}, New: Fact{Text: newer}} }
 
+func calibrate(r reading, nearness, nearest float64, others []reading) chances {
+	c, _ := parseCalibration() // TestAdapter reports its error.
+	return c.chances(r, signalsOf(Pair{Nearness: nearness}, r, nearest, others))
+}
+
 func decideAlone(older, newer string, r reading) Verdict {
 	return decide(pairOf(older, newer), r, calibrate(r, 0, 0, nil))
 }
@@ -61,6 +66,16 @@ func TestRulesOverruleTheModel(t *testing.T) {
 	}
 }
 
+func TestAFactIsRetiredWholeIfTheNewerRepeatsWhatWouldRemain(t *testing.T) {
+	lastWord := reading{partly: 1, related: 1, stale: []float64{-3, -3, -3, 3, 3}}
+	if v := decideAlone("The bakery opens at 7:00", "The bakery now opens at 6:30", lastWord); v.Relation != Exclusive || len(v.Stale) > 0 {
+		t.Errorf("nothing else is claimed, but got %+v", v)
+	}
+	if v := decideAlone("My daughter Mila is 6", "Mila turned 7", lastWord); v.Relation != Exclusive || len(v.Stale) != 1 {
+		t.Errorf("who Mila is must stay, but got %+v", v)
+	}
+}
+
 func TestAdapter(t *testing.T) {
 	a, err := parseAdapter(adapterFile)
 	if err != nil || a.layers < 11 || len(a.deltas) != a.layers*6 || len(adapterFile) > 5_000_000 {
@@ -68,6 +83,9 @@ func TestAdapter(t *testing.T) {
 	}
 	if _, err := parseAdapter(adapterFile[:len(adapterFile)/2]); err == nil {
 		t.Error("half an adapter was accepted")
+	}
+	if c, err := parseCalibration(); err != nil || c.Adapter != AdapterDigest() {
+		t.Errorf("the calibration is not for this adapter; run go run ./engine/internal/judge/fit: %v", err)
 	}
 	// As training/judge/model.py marks them.
 	if got, want := mark([]int32{0, 7, 8, 2, 2, 7, 9, 2}), []uint8{0, 1, 0, 1, 3, 3, 2, 3}; !slices.Equal(got, want) {

@@ -11,18 +11,14 @@ import (
 	"github.com/memstone/memstone/internal/nn/hub"
 )
 
-const (
-	// Pairs are read in rounds of this many, and the first rounds are always read.
-	roundPairs  = 3
-	firstRounds = 2
-	// natureBatch bounds how many texts' states are held at once.
-	natureBatch = 64
-)
+// natureBatch bounds how many texts' states are held at once.
+const natureBatch = 64
 
 // Judge is the local model. It is safe for concurrent use.
 type Judge struct {
-	model   *encoder.Encoder
-	adapter *adapter
+	model       *encoder.Encoder
+	adapter     *adapter
+	calibration Calibration
 }
 
 // Open loads the base model, downloading it if need be, and merges the adapter
@@ -31,6 +27,10 @@ func Open(ctx context.Context, opts local.Options) (*Judge, error) {
 	a, err := parseAdapter(adapterFile)
 	if err != nil {
 		return nil, fmt.Errorf("the judge's built-in adapter is damaged; rebuild memstone: %w", err)
+	}
+	calibration, err := parseCalibration()
+	if err != nil {
+		return nil, fmt.Errorf("the judge's built-in calibration is damaged; rebuild memstone: %w", err)
 	}
 	model, err := encoder.Open(ctx, a.base, encoder.Options{
 		Hub:     hub.Options{Dir: opts.Dir, Revision: a.revision, Progress: opts.Progress, Warn: opts.Warn},
@@ -41,47 +41,30 @@ func Open(ctx context.Context, opts local.Options) (*Judge, error) {
 		return nil, fmt.Errorf("open the judge's model: %w", err)
 	}
 	a.deltas = nil // They are merged, and no longer needed.
-	return &Judge{model: model, adapter: a}, nil
+	return &Judge{model: model, adapter: a, calibration: calibration}, nil
 }
 
 // Decide returns a verdict for each of the pairs of one write, which come nearest
 // first. The pairs are weighed against each other, so a verdict depends on the rest.
-// It stops reading once a round has found nothing, and gives Compatible for the unread.
+// A pair that is left unread is Compatible.
 func (j *Judge) Decide(ctx context.Context, pairs []Pair) ([]Verdict, error) {
 	verdicts := make([]Verdict, len(pairs))
-	var readable []int
 	for i, p := range pairs {
 		verdicts[i] = Verdict{Relation: Compatible, Reason: "nearer facts were about other matters"}
-		if j.model.Fits(textsOf(p)) {
-			readable = append(readable, i)
-		} else {
+		if !j.model.Fits(textsOf(p)) {
 			// The unread end of a fact could hold the claim that must not be lost.
 			verdicts[i].Reason = "the facts are too long to compare"
 		}
 	}
-	var readings []reading
-	for round := range slices.Chunk(readable, roundPairs) {
-		texts := make([][2]string, len(round))
-		for n, i := range round {
-			texts[n] = textsOf(pairs[i])
-		}
-		read, err := j.read(ctx, texts)
-		if err != nil {
-			return nil, err
-		}
-		readings = append(readings, read...)
-		if len(readings) >= firstRounds*roundPairs && !slices.ContainsFunc(read, reading.findsSomething) {
-			break
-		}
+	read, err := j.readRounds(ctx, pairs)
+	if err != nil {
+		return nil, err
 	}
-	for n, r := range readings {
-		p := pairs[readable[n]]
-		others := slices.Concat(readings[:n], readings[n+1:])
-		verdict, err := j.conclude(ctx, p, r, calibrate(r, p.Nearness, pairs[0].Nearness, others))
+	for _, r := range read {
+		verdicts[r.index], err = j.conclude(ctx, pairs[r.index], r.reading, j.calibration.chances(r.reading, r.signals))
 		if err != nil {
 			return nil, err
 		}
-		verdicts[readable[n]] = verdict
 	}
 	return verdicts, nil
 }
@@ -101,8 +84,6 @@ func (j *Judge) conclude(ctx context.Context, p Pair, r reading, c chances) (Ver
 	p.New.Nature = cmp.Or(p.New.Nature, natures[1])
 	return decide(p, r, c), nil
 }
-
-func textsOf(p Pair) [2]string { return [2]string{p.Old.Text, p.New.Text} }
 
 // Natures returns the nature of each text. Of a long text it reads the start.
 func (j *Judge) Natures(ctx context.Context, texts []string) ([]Nature, error) {
