@@ -3,7 +3,6 @@ package judge
 import (
 	_ "embed"
 	"encoding/json"
-	"unicode/utf8"
 )
 
 // The model sees one pair, and was trained mostly on hard ones. Logistic regressions that
@@ -22,9 +21,8 @@ type Calibration struct {
 
 // Signals are the inputs of the two regressions for one pair.
 type Signals struct {
-	// Change has 1, the model's logit, the pair's lag, the mean logit of the others, and the
-	// length of the shorter fact.
-	Change [5]float64 `json:"change"`
+	// Change has 1, the model's logit, the pair's lag, and the mean logit of the others.
+	Change [4]float64 `json:"change"`
 	// Same has 1, the model's logit, and the pair's nearness.
 	Same [3]float64 `json:"same"`
 }
@@ -36,8 +34,6 @@ const (
 	// A text that announces a change makes every candidate look ended, which the mean logit
 	// of the others shows. usualLogit stands in for two more of them, to steady the mean.
 	usualLogit = -4.5
-	// The model is too bold on terse facts and too shy on long ones, up to maxLength characters.
-	maxLength = 100
 	// A repeat is nearly always near, so nearness counts for it, up to maxNearness.
 	// usualNearness stands in for one that is not known.
 	maxNearness   = 1.4
@@ -58,8 +54,7 @@ func parseCalibration() (c Calibration, err error) {
 
 // signalsOf sets a reading beside the write's nearest candidate and its other readings.
 // A nearness of 0 is not known.
-func signalsOf(p Pair, r reading, nearest float64, others []reading) Signals {
-	nearness := p.Nearness
+func signalsOf(r reading, nearness, nearest float64, others []reading) Signals {
 	lag := min(max(nearest-nearness, 0), maxLag)
 	if nearness == 0 {
 		lag = 0
@@ -69,9 +64,8 @@ func signalsOf(p Pair, r reading, nearest float64, others []reading) Signals {
 	for _, other := range others {
 		sum += other.changeLogit()
 	}
-	length := min(utf8.RuneCountInString(p.Old.Text), utf8.RuneCountInString(p.New.Text), maxLength)
 	return Signals{
-		Change: [...]float64{1, r.changeLogit(), lag, sum / float64(len(others)+2), float64(length) / maxLength},
+		Change: [...]float64{1, r.changeLogit(), lag, sum / float64(len(others)+2)},
 		Same:   [...]float64{1, logit(r.same), min(nearness, maxNearness)},
 	}
 }

@@ -28,7 +28,7 @@ const (
 )
 
 // sameAt has no entry for facts that the model may not merge.
-var sameAt = map[likeness]float64{reworded: 0.75, translated: 0.92, suspect: 0.93, shuffled: 0.985, loose: 0.97}
+var sameAt = map[likeness]float64{reworded: 0.75, translated: 0.92, suspect: 0.95, shuffled: 0.985, loose: 0.99}
 
 // decide turns the model's reading into a verdict that the guards allow.
 func decide(p Pair, r reading, c chances) Verdict {

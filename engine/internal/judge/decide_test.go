@@ -9,7 +9,7 @@ func pairOf(older, newer string) Pair { return Pair{Old: Fact{Text: older}, New:
 
 func calibrate(r reading, nearness, nearest float64, others []reading) chances {
 	c, _ := parseCalibration() // TestAdapter reports its error.
-	return c.chances(r, signalsOf(Pair{Nearness: nearness}, r, nearest, others))
+	return c.chances(r, signalsOf(r, nearness, nearest, others))
 }
 
 func decideAlone(older, newer string, r reading) Verdict {

@@ -56,7 +56,7 @@ func (j *Judge) readRounds(ctx context.Context, pairs []Pair) ([]readPair, error
 	read := make([]readPair, len(readings))
 	for n, r := range readings {
 		others := slices.Concat(readings[:n], readings[n+1:])
-		read[n] = readPair{readable[n], r, signalsOf(pairs[readable[n]], r, pairs[0].Nearness, others)}
+		read[n] = readPair{readable[n], r, signalsOf(r, pairs[readable[n]].Nearness, pairs[0].Nearness, others)}
 	}
 	return read, nil
 }
