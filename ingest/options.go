@@ -69,7 +69,7 @@ type Options struct {
 	// it is 200 times the file's size, but at least 32 MiB and at most 512 MiB.
 	MaxUnpacked int64
 	// MaxIndexed limits the bytes that one document adds to its scope's indexes, vectors
-	// aside. If zero it is 320 MiB, which is over a million rows of four columns.
+	// aside. If zero it is 160 MiB, which is about 600,000 rows of four columns.
 	MaxIndexed int64
 
 	// DryRun, if set, is given each chunk, and nothing is embedded or changed.
@@ -94,7 +94,7 @@ const (
 	defaultChunkTokens = 256
 	minChunkTokens     = 16
 	defaultMaxFileSize = 256 << 20
-	defaultMaxIndexed  = 320 << 20
+	defaultMaxIndexed  = 160 << 20
 )
 
 var languageList = regexp.MustCompile(`^\w+(?:\+\w+)*$`)

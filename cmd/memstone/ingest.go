@@ -70,7 +70,7 @@ func ingestCommand(a *app) *cobra.Command {
 	f.IntVar(&o.ChunkTokens, "chunk-tokens", 0, "the most tokens in a chunk (default 256)")
 	f.Var(size(&o.MaxFileSize), "max-size", "the largest file to read (default 256M)")
 	f.Var(size(&o.MaxUnpacked), "max-unpacked", "the most that a file may unpack to (default: 200 times its size, from 32M to 512M)")
-	f.Var(size(&o.MaxIndexed), "max-indexed", "the most that a file may add to the indexes, vectors aside (default 320M)")
+	f.Var(size(&o.MaxIndexed), "max-indexed", "the most that a file may add to the indexes, vectors aside (default 160M)")
 	f.StringVar(&o.stdin.ID, "id", "", "the document that stdin replaces; its extension tells the format (default: made from the content)")
 	f.StringVar(&o.stdin.URL, "url", "", "where stdin came from, for citations")
 	completeWith(cmd, "source", "external", "agent", "user")
