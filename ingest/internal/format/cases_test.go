@@ -232,8 +232,8 @@ func TestWhatCostsTooMuchMemoryIsRefused(t *testing.T) {
 	for _, c := range [][3]string{
 		{"a.html", "<table>" + strings.Repeat("<td>a", 700_000), "limit of 600000 tags"},
 		{"a.html", "<p>" + unclosed + strings.Repeat("<p>a", 100_000) + "<table>" + unclosed + strings.Repeat("<p>a", 10_000), "tags"},
-		{"a.json", `{"a":[` + strings.Repeat("{},", 600_000) + "1]}", "limit of 3000000 parts"},
-		{"a.jsonl", "{}\n" + `{"a":[` + strings.Repeat("{},", 600_000) + "1]}", "limit of 3000000 parts"},
+		{"a.json", `{"a":[` + strings.Repeat("{},", 600_000) + "1]}", "limit of 1500000 parts"},
+		{"a.jsonl", "{}\n" + `{"a":[` + strings.Repeat("{},", 600_000) + "1]}", "limit of 1500000 parts"},
 		{"a.zip", zipped(map[string]string{"a.txt.gz": fiveMiB, "b.txt.gz": fiveMiB}), "limit of 8 MiB"},
 		{"a.ods", openDocumentOf(`<office:spreadsheet><table:table><table:table-row table:number-rows-repeated="9999999"><table:table-cell table:number-columns-repeated="9000">` +
 			`<text:p>a</text:p></table:table-cell></table:table-row></table:table></office:spreadsheet>`), "more than the limit"},

@@ -88,13 +88,16 @@ func mendJSON(text []byte) []byte {
 	return text
 }
 
+// maxMended is the most JSON that is mended, since that keeps a copy of it beside its values.
+const maxMended = 16 << 20
+
 func (in *Input) mend() bool {
 	var text []byte
 	err := in.decoded(func(r io.Reader) (err error) {
-		text, err = io.ReadAll(io.LimitReader(r, maxWhole))
+		text, err = io.ReadAll(io.LimitReader(r, maxMended))
 		return err
 	})
-	if mended := mendJSON(text); err == nil && len(text) < maxWhole && !bytes.Equal(mended, text) {
+	if mended := mendJSON(text); err == nil && len(text) < maxMended && !bytes.Equal(mended, text) {
 		in.mended = mended
 		in.head = mended[:min(len(mended), headSize)]
 	}

@@ -12,7 +12,7 @@ const (
 	maxWhole    = 64 << 20  // an HTML page, a JSON value, a line of JSON Lines, an e-mail, an XLS file
 	maxLine     = 16 << 20  // of CSV, and a run of text in XML
 	maxHeld     = 128 << 20 // the cells of a table in a document, or a workbook's strings and styles
-	maxValues   = 3_000_000 // in one JSON value
+	maxValues   = 1_500_000 // in one JSON value
 	maxDepth    = 500       // of JSON, HTML and XML
 
 	// MaxMemory is the most that Memory returns.
