@@ -49,14 +49,14 @@ func Open(ctx context.Context, opts local.Options) (*Judge, error) {
 // A pair that is left unread is Compatible.
 func (j *Judge) Decide(ctx context.Context, pairs []Pair) ([]Verdict, error) {
 	verdicts := make([]Verdict, len(pairs))
-	for i, p := range pairs {
-		verdicts[i] = Verdict{Relation: Compatible, Reason: "nearer facts were about other matters"}
-		if !j.model.Fits(textsOf(p)) {
-			// The unread end of a fact could hold the claim that must not be lost.
-			verdicts[i].Reason = "the facts are too long to compare"
-		}
+	for i := range verdicts {
+		verdicts[i] = Verdict{Relation: Compatible, Reason: "the facts are too long to compare"}
 	}
-	read, err := j.readRounds(ctx, pairs)
+	readable := j.readable(pairs)
+	for _, i := range readable {
+		verdicts[i].Reason = "nearer facts were about other matters"
+	}
+	read, err := j.readRounds(ctx, pairs, readable)
 	if err != nil {
 		return nil, err
 	}

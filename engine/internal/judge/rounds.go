@@ -22,14 +22,20 @@ type readPair struct {
 	signals Signals
 }
 
-// readRounds reads as many of a write's pairs as are worth it. They come nearest first.
-func (j *Judge) readRounds(ctx context.Context, pairs []Pair) ([]readPair, error) {
+// readable returns the indexes of the pairs that fit the model's window. The unread end
+// of a longer fact could hold the claim that must not be lost.
+func (j *Judge) readable(pairs []Pair) []int {
 	var readable []int
 	for i, p := range pairs {
 		if j.model.Fits(textsOf(p)) {
 			readable = append(readable, i)
 		}
 	}
+	return readable
+}
+
+// readRounds reads as many of a write's readable pairs as are worth it. They come nearest first.
+func (j *Judge) readRounds(ctx context.Context, pairs []Pair, readable []int) ([]readPair, error) {
 	round := min(alwaysRead, len(readable))
 	for round < min(firstRoundMost, len(readable)) && pairs[0].Nearness-pairs[readable[round]].Nearness < firstRoundLag {
 		round++
@@ -64,7 +70,7 @@ func (j *Judge) readRounds(ctx context.Context, pairs []Pair) ([]readPair, error
 // Signals returns what Decide would weigh, by the index of each pair that it would read.
 // It is for fitting the calibration.
 func (j *Judge) Signals(ctx context.Context, pairs []Pair) (map[int]Signals, error) {
-	read, err := j.readRounds(ctx, pairs)
+	read, err := j.readRounds(ctx, pairs, j.readable(pairs))
 	signals := map[int]Signals{}
 	for _, r := range read {
 		signals[r.index] = r.signals

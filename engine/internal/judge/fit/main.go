@@ -13,6 +13,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/viterin/vek/vek32"
+
 	"github.com/memstone/memstone/benchmarks/facts"
 	"github.com/memstone/memstone/embed"
 	"github.com/memstone/memstone/embed/local"
@@ -92,8 +94,9 @@ func (f *fitter) write(ctx context.Context, statements []facts.Statement) error 
 		}
 		current = slices.DeleteFunc(current, func(older fact) bool { return slices.Contains(s.Ends, older.N) })
 		for i, older := range current {
-			if a, amended := amendmentOf(older, newer); amended && strings.Contains(older.Text, a.Stale) {
-				start := strings.Index(older.Text, a.Stale)
+			a, amended := amendmentOf(older, newer)
+			start := strings.Index(older.Text, a.Stale)
+			if amended && start >= 0 {
 				current[i].Text = judge.Remainder(older.Text, []judge.Span{{Start: start, End: start + len(a.Stale)}})
 			}
 		}
@@ -108,10 +111,7 @@ func (f *fitter) write(ctx context.Context, statements []facts.Statement) error 
 func (f *fitter) compare(ctx context.Context, current []fact, newer fact) error {
 	neighbours := make([]judge.Neighbour, len(current))
 	for i, older := range current {
-		neighbours[i].Text = older.Text
-		for k, x := range older.vector {
-			neighbours[i].Cosine += x * newer.vector[k]
-		}
+		neighbours[i] = judge.Neighbour{Text: older.Text, Cosine: vek32.Dot(older.vector, newer.vector)}
 	}
 	candidates := judge.Select(newer.Text, local.DefaultEmbedder, neighbours)
 	pairs := make([]judge.Pair, len(candidates))
