@@ -2,6 +2,7 @@ package storage
 
 import (
 	"cmp"
+	"iter"
 	"math"
 	"slices"
 
@@ -70,38 +71,82 @@ func (r *reader) Neighbours(refs []store.Ref, n int, f *store.Filter) ([]store.A
 	return around, nil
 }
 
+// byScope yields the slots among refs of each scope that has any, and their places in refs.
+func (r *reader) byScope(refs []store.Ref) iter.Seq2[*scope, members] {
+	grouped := make([]members, len(r.scopes))
+	for i, ref := range refs {
+		m := &grouped[ref>>32]
+		m.slots = append(m.slots, uint32(ref))
+		m.places = append(m.places, i)
+	}
+	return func(yield func(*scope, members) bool) {
+		for at, m := range grouped {
+			if len(m.slots) > 0 && !yield(r.scopes[at], m) {
+				return
+			}
+		}
+	}
+}
+
+// members are the refs of one scope.
+type members struct {
+	slots  []uint32
+	places []int
+}
+
+// cosines returns that of each slot's best window with a vector, or NaN if either is missing.
+func (s *scope) cosines(vector []float32, slots []uint32) []float32 {
+	cosines := slices.Repeat([]float32{float32(math.NaN())}, len(slots))
+	if vector != nil && s.vectors != nil {
+		s.vectors.Score(vector, slots, cosines)
+	}
+	return cosines
+}
+
 func (r *reader) Describe(refs []store.Ref, vector []float32, q store.Keywords) ([]store.Candidate, error) {
 	out := make([]store.Candidate, len(refs))
-	byScope := make([][]int, len(r.scopes))
-	for i, ref := range refs {
-		byScope[ref>>32] = append(byScope[ref>>32], i)
-	}
-	for at, members := range byScope {
-		if len(members) == 0 {
-			continue
-		}
-		s, slots := r.scopes[at], make([]uint32, len(members))
-		for j, i := range members {
-			slots[j] = uint32(refs[i])
-		}
-		cosines, scores, matched := make([]float32, len(slots)), make([]float32, len(slots)), make([]uint64, len(slots))
-		scored := vector != nil && s.vectors != nil
-		if scored {
-			s.vectors.Score(vector, slots, cosines)
-		}
+	for s, m := range r.byScope(refs) {
+		cosines := s.cosines(vector, m.slots)
+		scores := make([]float32, len(m.slots))
+		matched := make([]uint64, len(m.slots))
 		if len(q.Terms) > 0 {
-			s.words.Score(q.Terms, q.AvgLength, slots, scores, matched)
+			s.words.Score(q.Terms, q.AvgLength, m.slots, scores, matched)
 		}
-		for j, i := range members {
-			out[i].Cosine, out[i].BM25, out[i].Matched = cosines[j], scores[j], matched[j]
-			if !scored {
-				out[i].Cosine = float32(math.NaN())
-			}
-			s.catalog.Describe(slots[j], &out[i])
+		for j, i := range m.places {
+			out[i] = store.Candidate{Cosine: cosines[j], BM25: scores[j], Matched: matched[j]}
+			s.catalog.Describe(m.slots[j], &out[i])
 			if out[i].Thread != 0 {
 				out[i].Thread ^= uint64(s.number) << 32
 			}
 		}
+	}
+	return out, nil
+}
+
+func (r *reader) Cosines(refs []store.Ref, vectors ...[]float32) ([][]float32, error) {
+	out := make([][]float32, len(vectors))
+	for v := range out {
+		out[v] = make([]float32, len(refs))
+	}
+	for s, m := range r.byScope(refs) {
+		for v, vector := range vectors {
+			for j, cosine := range s.cosines(vector, m.slots) {
+				out[v][m.places[j]] = cosine
+			}
+		}
+	}
+	return out, nil
+}
+
+func (r *reader) Windows(refs []store.Ref) ([][][]float32, error) {
+	out := make([][][]float32, len(refs))
+	for i, ref := range refs {
+		s, slot := r.resolve(ref)
+		windows, err := r.db.readVectors(s, slot, r.Settings().Space.Generation)
+		if err != nil {
+			return nil, err
+		}
+		out[i] = windows
 	}
 	return out, nil
 }

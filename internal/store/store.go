@@ -179,6 +179,10 @@ type Reader interface {
 	// Describe returns what ranking needs of each ref, scored against whichever
 	// of vector and q are given.
 	Describe(refs []Ref, vector []float32, q Keywords) ([]Candidate, error)
+	// Cosines returns, for each of some unit vectors, the Candidate.Cosine of each ref.
+	Cosines(refs []Ref, vectors ...[]float32) ([][]float32, error)
+	// Windows returns each ref's vectors under the store's model, or none.
+	Windows(refs []Ref) ([][][]float32, error)
 	// Load returns the record of each ref.
 	Load(refs []Ref) ([]*record.Record, error)
 }

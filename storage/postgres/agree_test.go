@@ -135,11 +135,18 @@ func ask(r store.Reader, d dice) answers {
 		if !math.IsNaN(float64(c.Cosine)) {
 			a.Cosines[rec.ID.String()] = c.Cosine
 		}
+		for i, cosines := range must(r.Cosines([]store.Ref{ref}, d.vector(), d.vector())) {
+			if !math.IsNaN(float64(cosines[0])) {
+				a.Cosines[fmt.Sprint(rec.ID, " with ", i)] = cosines[0]
+			}
+		}
 		c.Cosine, c.Thread = 0, min(c.Thread, 1)
 		around := must(r.Neighbours([]store.Ref{ref}, 2, f))[0]
-		a.Exact[rec.ID.String()] = []any{passes, err, c, len(around.Before), must(r.Vectors(rec.ID, 0))}
-		for i, near := range must(r.Load(slices.Concat(around.Before, around.After))) {
-			a.Exact[fmt.Sprint(rec.ID, " beside ", i)] = near
+		a.Exact[rec.ID.String()] = []any{passes, err, c, len(around.Before), must(r.Vectors(rec.ID, 0)), must(r.Windows([]store.Ref{ref}))}
+		beside := slices.Concat(around.Before, around.After)
+		described := must(r.Describe(beside, nil, q))
+		for i, near := range must(r.Load(beside)) {
+			a.Exact[fmt.Sprint(rec.ID, " beside ", i)] = []any{near, described[i].Seq, described[i].BM25, described[i].Matched}
 		}
 	}
 	return a
@@ -179,21 +186,45 @@ func TestAnswersAreThoseOfPebble(t *testing.T) {
 	}
 }
 
-// The keyword index packs 2,000 slots to a row, and a record's numbers may need several bytes.
-func TestKeywordsAgreeWithPebbleAcrossBlocks(t *testing.T) {
+// The keyword index packs up to 1,500 postings to a row and 16,384 slots to a block, and a
+// record's numbers may need several bytes.
+func TestKeywordsAgreeWithPebbleAcrossRowsAndBlocks(t *testing.T) {
 	ctx, url := t.Context(), database(t)
 	backends := []store.Backend{
 		openBackend(t, storage.Folder(t.TempDir(), storage.Options{}), 2),
 		openBackend(t, must(postgres.New(url, postgres.Options{})), 2),
 	}
 	d, seqs := dice{rand.New(rand.NewPCG(2, 2))}, map[record.ID]uint64{}
-	for round := range 4 {
-		c := d.changes('b', round, seqs)
+	const filler = 800
+	fillerID := func(n int) record.ID { return record.ID{'f', byte(n >> 8), byte(n)} }
+	for round := range 5 {
+		c := d.changes('b', 100*round, seqs)
 		c.Put[0].Text = strings.Join(d.words(2000), " ")
+		// Each round adds records that all hold one word, and changes some of the last round's.
+		for n := round * filler; n < (round+1)*filler; n++ {
+			seqs[fillerID(n)] = c.Seq + uint64(n)
+			r := d.record(fillerID(n), seqs[fillerID(n)])
+			r.Text += " red"
+			r.Flags = 0
+			c.Put = append(c.Put, r)
+			switch earlier := fillerID(n - filler); {
+			case round == 0:
+			case n%40 == 0:
+				c.Delete = append(c.Delete, earlier)
+			case n%40 == 1:
+				c.Put = append(c.Put, d.record(earlier, seqs[earlier]))
+			}
+		}
+		c.Seq += 5 * filler
 		for _, b := range backends {
 			ok(t, b.Update(ctx, "b", func(store.Reader) (*store.Changes, error) { return c, nil }))
 		}
-		pgtest.Exec(t, url, "UPDATE memstone.scopes SET slots = slots + 1975")
+		if round == 2 {
+			pgtest.Exec(t, url, "UPDATE memstone.scopes SET slots = 16000")
+		}
+	}
+	if rows := pgtest.Value[int](t, url, "SELECT max(n) FROM (SELECT count(*) n FROM memstone.postings GROUP BY term) c"); rows < 3 {
+		t.Errorf("the commonest word has %d rows, so the test shows too little", rows)
 	}
 	for question := range uint64(20) {
 		var got [2]answers

@@ -3,6 +3,7 @@ package postgres
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/cespare/xxhash/v2"
@@ -176,23 +177,28 @@ func (b *batch) digest(s *scope, table, columns string, into *digest) {
 	b.rows(`SELECT `+columns+` FROM mem.`+table+` WHERE scope = $1`, []any{s.number}, dest, func() { into.add(values...) })
 }
 
-// digestPostings also spoils the digest if a list is out of order, miscounted or malformed.
+// digestPostings also spoils the digest if a list is out of order, miscounted or malformed,
+// or strays from its row's stretch.
 func (b *batch) digestPostings(s *scope, into *digest) {
-	var term, block int64
+	var term, upto, lastTerm int64
 	var texts int
 	var list []byte
-	b.rows(`SELECT term, block, texts, list FROM mem.postings WHERE scope = $1`, []any{s.number}, []any{&term, &block, &texts, &list}, func() {
-		var again postingList
-		last := -1
-		for p := range postingList(list).all() {
-			into.add(term, block*blockSlots+int64(p.offset), p.freq, p.length)
-			if int(p.offset) > last {
-				again = again.with(p)
-			}
-			last = int(p.offset)
-			texts--
+	taken := int64(-1) // the last slot that a posting or a stretch of lastTerm has had
+	b.rows(`SELECT term, upto, texts, list FROM mem.postings WHERE scope = $1 ORDER BY term, upto`, []any{s.number}, []any{&term, &upto, &texts, &list}, func() {
+		if term != lastTerm {
+			lastTerm = term
+			taken = -1
 		}
-		if texts != 0 || len(again) != len(list) {
+		postings := slices.Collect(postingList(list).all())
+		sound := len(postings) == texts && len(packed(postings)) == len(list)
+		for _, p := range postings {
+			slot := blockStart(upto) + int64(p.offset)
+			into.add(term, slot, p.freq, p.length)
+			sound = sound && taken < slot && slot <= upto
+			taken = slot
+		}
+		taken = upto
+		if !sound {
 			into.add("malformed")
 		}
 	})
@@ -254,6 +260,9 @@ func (t *session) derivePostings(settings *store.Settings, s *scope) error {
 		edits := newPostingEdits(hasher{settings}, s)
 		for _, at := range page {
 			edits.replace(at.slot, nil, at.record)
+		}
+		if err := edits.read(t); err != nil {
+			return err
 		}
 		return t.send(func(b *batch) {
 			edits.queue(b)

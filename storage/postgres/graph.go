@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/memstone/memstone/internal/store"
@@ -70,12 +71,12 @@ func (r *reader) walk(s *scope, g graph, vector []float32, k int, f *store.Filte
 		beam := min(max(2*k, windows, minBeam), maxBeam)
 		var inside, outside []store.Scored
 		err := r.send(func(b *batch) {
-			b.exec(`SELECT set_config('hnsw.ef_search', $1, true), set_config('hnsw.iterative_scan', 'relaxed_order', true)`, strconv.Itoa(beam))
 			b.plannedOnce(func() {
-				r.walkGraph(b, &inside, s, g, vector, windows, f)
+				r.walkGraph(b, &inside, s, g, vector, beam, windows, f)
 				r.scanVectors(b, &outside, []*scope{s}, "NOT graphed", vector, k, f)
 			})
 		})
+		inside = bestOfEach(inside)
 		if err != nil || len(inside) >= k {
 			return append(inside, outside...), err
 		}
@@ -83,16 +84,30 @@ func (r *reader) walk(s *scope, g graph, vector []float32, k int, f *store.Filte
 	return nil, nil
 }
 
-// walkGraph finds the records of the nearest windows that pass f.
-func (r *reader) walkGraph(b *batch, into *[]store.Scored, s *scope, g graph, vector []float32, windows int, f *store.Filter) {
+// walkGraph finds the nearest windows that pass f.
+func (r *reader) walkGraph(b *batch, into *[]store.Scored, s *scope, g graph, vector []float32, beam, windows int, f *store.Filter) {
 	// The planner cannot estimate the filter, and would often sort the whole scope.
-	b.exec(`SET LOCAL enable_sort = off`)
+	b.exec(`SELECT set_config('enable_sort', 'off', true), set_config('hnsw.iterative_scan', 'relaxed_order', true),
+		set_config('hnsw.ef_search', $1, true)`, strconv.Itoa(beam))
 	q := r.query()
-	target := q.vector(vector)
-	b.scored(into, q, `SELECT s.base + v.slot, max(v.score) FROM `+q.scopes(s)+`, LATERAL (
-			SELECT slot, -(embedding <#> `+target+`) AS score FROM mem.vectors v
-			WHERE `+g.members()+` AND v.scope = s.scope AND `+q.passes("v.slot", f)+`
-			ORDER BY embedding`+g.cast()+` <#> `+target+g.cast()+` LIMIT `+q.arg(windows)+`) v
-		GROUP BY 1`)
+	target := q.arg(vector) + `::real[]`
+	sql := `SELECT v.* FROM ` + q.scopes(s) + `, LATERAL (
+		SELECT (-(embedding <#> (SELECT ` + target + `::ext.vector)))::real AS score, e.* FROM mem.vectors v, ` + q.entryIfPassing("v.slot", f) + `
+		WHERE ` + g.members() + ` AND v.scope = s.scope
+		ORDER BY embedding` + g.cast() + ` <#> (SELECT ` + target + g.cast() + `) LIMIT ` + q.arg(windows) + `) v`
+	var score float32
+	var e entryRow
+	b.rows(sql, q.args, e.after(&score), func() { *into = append(*into, store.Scored{Ref: r.keep(s, &e), Score: score}) })
 	b.exec(`SET LOCAL enable_sort = on`)
+}
+
+// bestOfEach keeps the best window of each record.
+func bestOfEach(windows []store.Scored) []store.Scored {
+	slices.SortFunc(windows, byScore)
+	seen := make(map[store.Ref]bool, len(windows))
+	return slices.DeleteFunc(windows, func(w store.Scored) bool {
+		repeated := seen[w.Ref]
+		seen[w.Ref] = true
+		return repeated
+	})
 }

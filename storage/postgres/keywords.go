@@ -2,8 +2,8 @@ package postgres
 
 import (
 	"cmp"
-	"maps"
 	"slices"
+	"sort"
 
 	"github.com/memstone/memstone/internal/match"
 	"github.com/memstone/memstone/internal/store"
@@ -12,11 +12,50 @@ import (
 // termPostings are those of one term in a reader's scopes.
 type termPostings struct {
 	texts int
-	lists map[store.Ref]postingList // by the ref of a block's first slot
+	rows  []postingRow // in order
+}
+
+// postingRow is a row of the table postings.
+type postingRow struct {
+	upto  store.Ref
+	texts int
+	list  postingList
 }
 
 // blockOf returns the first ref of the block that holds ref.
 func blockOf(ref store.Ref) store.Ref { return ref - store.Ref(slotOf(ref)%blockSlots) }
+
+// from returns the rows from the one whose stretch holds ref, or would.
+func (t *termPostings) from(ref store.Ref) []postingRow {
+	return t.rows[sort.Search(len(t.rows), func(i int) bool { return t.rows[i].upto >= ref }):]
+}
+
+// in returns the rows of the block that starts at a ref.
+func (t *termPostings) in(block store.Ref) []postingRow {
+	rows := t.from(block)
+	return rows[:len(rows)-len(t.from(block+blockSlots))]
+}
+
+// find returns the posting of a record, if it holds the term.
+func (t *termPostings) find(ref store.Ref) (posting, bool) {
+	rows := t.from(ref)
+	if len(rows) == 0 || blockOf(rows[0].upto) != blockOf(ref) {
+		return posting{}, false
+	}
+	return rows[0].list.find(uint16(ref-blockOf(ref)), rows[0].texts)
+}
+
+// blocks returns, in order, the first refs of the blocks in which any of terms has postings.
+func blocks(terms ...*termPostings) []store.Ref {
+	var all []store.Ref
+	for _, term := range terms {
+		for _, row := range term.rows {
+			all = append(all, blockOf(row.upto))
+		}
+	}
+	slices.Sort(all)
+	return slices.Compact(all)
+}
 
 // readPostings brings into r.postings those of the terms that it lacks. A query's statistics,
 // its search and its candidates' scores all come from this one reading.
@@ -31,21 +70,19 @@ func (r *reader) readPostings(terms []string) error {
 		return nil
 	}
 	read := make([]termPostings, len(lacking))
-	for i := range read {
-		read[i].lists = map[store.Ref]postingList{}
-	}
 	q := r.query()
-	sql := `SELECT w.i, s.base + p.block * ` + q.arg(blockSlots) + `::bigint, p.texts, p.list
+	sql := `SELECT w.i, s.base + p.upto, p.texts, p.list
 		FROM ` + q.scopes(r.scopes...) + `, unnest(` + q.arg(q.hashAll(ofTerm, lacking)) + `::bigint[]) WITH ORDINALITY w (term, i), LATERAL (
-			SELECT block, texts, list FROM mem.postings p WHERE p.scope = s.scope AND p.term = w.term OFFSET 0) p`
-	var i, block int64
+			SELECT upto, texts, list FROM mem.postings p WHERE p.scope = s.scope AND p.term = w.term OFFSET 0) p`
+	var i, upto int64
 	var texts int32
 	var list []byte
 	err := r.send(func(b *batch) {
 		b.plannedOnce(func() {
-			b.rows(sql, q.args, []any{&i, &block, &texts, &list}, func() {
-				read[i-1].texts += int(texts)
-				read[i-1].lists[store.Ref(block)] = list
+			b.rows(sql, q.args, []any{&i, &upto, &texts, &list}, func() {
+				term := &read[i-1]
+				term.texts += int(texts)
+				term.rows = append(term.rows, postingRow{store.Ref(upto), int(texts), list})
 			})
 		})
 	})
@@ -53,6 +90,7 @@ func (r *reader) readPostings(terms []string) error {
 		return err
 	}
 	for i, term := range lacking {
+		slices.SortFunc(read[i].rows, func(a, b postingRow) int { return cmp.Compare(a.upto, b.upto) })
 		r.postings[term] = &read[i]
 	}
 	return nil
@@ -78,151 +116,29 @@ func (r *reader) Corpus(terms []string) (match.Corpus, error) {
 
 // holders returns a bit for each slot, set if its record holds all the terms, whose postings
 // have been read. The bits of scope i start at starts[i].
-func (r *reader) holders(terms []string) (bits []byte, starts []int64) {
+func (r *reader) holders(terms []string) (set []byte, starts []int64) {
 	var slots int64
 	for _, s := range r.scopes {
 		starts = append(starts, slots)
 		slots += s.slots
 	}
-	bits = make([]byte, slots/8+1)
-	for block := range r.postings[terms[0]].lists {
-		var held [blockSlots]int
+	set = make([]byte, slots/8+1)
+	for _, block := range blocks(r.postings[terms[0]]) {
+		var held [blockSlots]int32
 		for _, term := range terms {
-			for p := range r.postings[term].lists[block].all() {
-				held[p.offset]++
+			for _, row := range r.postings[term].in(block) {
+				for p := range row.list.all() {
+					held[p.offset]++
+				}
 			}
 		}
 		for offset, n := range held {
-			if bit := starts[block>>slotBits] + slotOf(block) + int64(offset); n == len(terms) && bit < slots {
-				bits[bit/8] |= 1 << (bit % 8)
+			if bit := starts[block>>slotBits] + slotOf(block) + int64(offset); int(n) == len(terms) && bit < slots {
+				set[bit/8] |= 1 << (bit % 8)
 			}
 		}
 	}
-	return bits, starts
-}
-
-// bm25 is a query as the embedded index scores it: each term's share in single
-// precision and their sum in double, so that both give the same bits.
-type bm25 struct {
-	terms   []*termPostings
-	weights []float32
-	perTerm float32
-}
-
-const perText float32 = match.K1 * (1 - match.B)
-
-func (r *reader) bm25(words store.Keywords) (bm25, error) {
-	var texts []string
-	for _, term := range words.Terms {
-		texts = append(texts, term.Text)
-	}
-	if err := r.readPostings(texts); err != nil {
-		return bm25{}, err
-	}
-	m := bm25{perTerm: match.K1 * match.B}
-	if words.AvgLength > 0 {
-		m.perTerm /= words.AvgLength
-	}
-	for _, term := range words.Terms {
-		m.terms = append(m.terms, r.postings[term.Text])
-		m.weights = append(m.weights, term.Weight*(match.K1+1))
-	}
-	return m, nil
-}
-
-// share is what a term of some weight gives a record.
-func share(weight, perTerm float32, p posting) float64 {
-	tf := float32(p.freq)
-	return float64(float32(weight*tf) / (tf + perText + float32(perTerm*float32(p.length))))
-}
-
-// best returns the n best records, or all that hold a term if they are fewer. Of equals the
-// earlier comes first.
-func (m bm25) best(n int) []store.Scored {
-	blocks := map[store.Ref]bool{}
-	for _, term := range m.terms {
-		for block := range term.lists {
-			blocks[block] = true
-		}
-	}
-	var best []store.Scored
-	floor := float32(-1)
-	trim := func() {
-		slices.SortFunc(best, byScore)
-		if len(best) >= n {
-			best = best[:n]
-			floor = best[n-1].Score
-		}
-	}
-	var sums [blockSlots]float64
-	var seen [blockSlots]bool
-	touched := make([]uint16, 0, blockSlots)
-	for _, block := range slices.Sorted(maps.Keys(blocks)) {
-		for j, term := range m.terms {
-			weight := m.weights[j]
-			for p := range term.lists[block].all() {
-				sums[p.offset] += share(weight, m.perTerm, p)
-				if !seen[p.offset] {
-					seen[p.offset] = true
-					touched = append(touched, p.offset)
-				}
-			}
-		}
-		for _, offset := range touched {
-			if score := float32(sums[offset]); score > floor {
-				best = append(best, store.Scored{Ref: block + store.Ref(offset), Score: score})
-			}
-			sums[offset] = 0
-			seen[offset] = false
-		}
-		touched = touched[:0]
-		if len(best) >= 2*n {
-			trim()
-		}
-	}
-	trim()
-	return best
-}
-
-func byScore(a, b store.Scored) int {
-	if a.Score != b.Score {
-		return cmp.Compare(b.Score, a.Score)
-	}
-	return cmp.Compare(a.Ref, b.Ref)
-}
-
-// describe sets BM25 and Matched in the candidate of each ref.
-func (m bm25) describe(refs []store.Ref, out []store.Candidate) {
-	order := make([]int, len(refs))
-	for i := range order {
-		order[i] = i
-	}
-	slices.SortFunc(order, func(a, b int) int { return cmp.Compare(refs[a], refs[b]) })
-	sums := make([]float64, len(refs))
-	for j, term := range m.terms {
-		// The refs and each list are in the same order, so one pass joins them.
-		for next := 0; next < len(order); {
-			block := blockOf(refs[order[next]])
-			for p := range term.lists[block].all() {
-				ref := block + store.Ref(p.offset)
-				for ; next < len(order) && refs[order[next]] <= ref; next++ {
-					if i := order[next]; refs[i] == ref {
-						sums[i] += share(m.weights[j], m.perTerm, p)
-						out[i].Matched |= 1 << j
-					}
-				}
-				if next == len(order) || refs[order[next]] >= block+blockSlots {
-					break
-				}
-			}
-			for next < len(order) && refs[order[next]] < block+blockSlots {
-				next++
-			}
-		}
-	}
-	for i, sum := range sums {
-		out[i].BM25 = float32(sum)
-	}
+	return set, starts
 }
 
 // Matching scores every record that holds a term, and tests the filter on the best ones, in
@@ -263,9 +179,15 @@ func (r *reader) passing(all []store.Scored, k int, f *store.Filter) ([]store.Sc
 	for i, s := range all {
 		refs[i] = s.Ref
 	}
-	sql := `SELECT s.i FROM ` + q.refs(refs) + ` WHERE ` + q.passes("s.slot", f) + ` ORDER BY s.i LIMIT ` + q.arg(k)
+	sql := `SELECT s.i, e.* FROM ` + q.refs(refs) + `, ` + q.entryIfPassing("s.slot", f) + ` ORDER BY s.i LIMIT ` + q.arg(k)
 	var passed []store.Scored
 	var i int64
-	err = r.send(func(b *batch) { b.rows(sql, q.args, []any{&i}, func() { passed = append(passed, all[i-1]) }) })
+	var e entryRow
+	err = r.send(func(b *batch) {
+		b.rows(sql, q.args, e.after(&i), func() {
+			passed = append(passed, all[i-1])
+			r.keep(r.scopeOf(all[i-1].Ref), &e)
+		})
+	})
 	return passed, err
 }

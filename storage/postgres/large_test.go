@@ -22,10 +22,10 @@ import (
 const (
 	largeSize  = 100_000
 	largeWidth = 384
-	everywhere = "ubiquitous" // a word that every message of the large scope holds
+	everywhere = "ubiquitous" // a word that every memory of the large scope holds
 )
 
-// talk makes messages and queries: words by Zipf's law, and clustered vectors.
+// talk makes memories and queries: words by Zipf's law, and clustered vectors.
 type talk struct {
 	words  *rand.Zipf
 	vector func() []float32
@@ -43,8 +43,8 @@ func (t talk) text(n int) string {
 	return strings.Join(words, " ")
 }
 
-func (t talk) message() engine.Entry {
-	return engine.Entry{Text: t.text(24) + " " + everywhere, Kind: engine.KindMessage, Vector: t.vector()}
+func (t talk) entry(kind engine.Kind) engine.Entry {
+	return engine.Entry{Text: t.text(24) + " " + everywhere, Kind: kind, Vector: t.vector()}
 }
 
 func openLarge(b *testing.B, url string, o postgres.Options) (*engine.Engine, *engine.Scope) {
@@ -53,9 +53,9 @@ func openLarge(b *testing.B, url string, o postgres.Options) (*engine.Engine, *e
 	return e, must(e.Scope("large"))
 }
 
-// fillLarge writes the messages, unless the database has them. The graph is built once at the
+// fillLarge writes the memories, unless the database has them. The graph is built once at the
 // end, which takes a tenth of the time that adding to it does.
-func fillLarge(b *testing.B, url string) {
+func fillLarge(b *testing.B, url string, kind engine.Kind) {
 	e, s := openLarge(b, url+"&maintenance_work_mem=512MB", postgres.Options{GraphFrom: 1})
 	if must(e.Stats(b.Context())).Records >= largeSize {
 		return
@@ -64,7 +64,7 @@ func fillLarge(b *testing.B, url string) {
 	for written := 0; written < largeSize; written += 250 {
 		entries := make([]engine.Entry, 250)
 		for i := range entries {
-			entries[i] = t.message()
+			entries[i] = t.entry(kind)
 		}
 		must(s.RememberBatch(b.Context(), entries))
 		if written == 0 {
@@ -112,15 +112,21 @@ func recallOf(b *testing.B, s *engine.Scope, text func() string) search {
 	}
 }
 
-// BenchmarkLargeScope reports the costs of one scope of 100,000 messages beside a bare pgvector
-// query. Run it with -benchtime 1x. MEMSTONE_TEST_PG_LARGE may be the URL, with a query, of a
-// database on this machine that keeps the rows between runs.
+// BenchmarkLargeScope reports the costs of one scope of 100,000 memories beside a bare pgvector
+// query. Run it with -benchtime 1x. Messages cost more than other kinds, since a query also
+// scores the turns around its best hits. MEMSTONE_TEST_PG_LARGE may be the URL, with a query,
+// of a database on this machine that keeps the rows of one kind between runs.
 func BenchmarkLargeScope(b *testing.B) {
+	b.Run("notes", func(b *testing.B) { measureLarge(b, engine.KindNote) })
+	b.Run("messages", func(b *testing.B) { measureLarge(b, engine.KindMessage) })
+}
+
+func measureLarge(b *testing.B, kind engine.Kind) {
 	url := os.Getenv("MEMSTONE_TEST_PG_LARGE")
 	if url == "" {
 		url = pgtest.Shared(b).Database(b)
 	}
-	fillLarge(b, url)
+	fillLarge(b, url, kind)
 	_, s := openLarge(b, url+"&pool_max_conns=1", postgres.Options{})
 	byVector := map[string]search{"bare": bareQuery(b, url, 100), "bare-40": bareQuery(b, url, 40), "vector": recallOf(b, s, nil)}
 	b.Run("time", func(b *testing.B) {
@@ -129,7 +135,7 @@ func BenchmarkLargeScope(b *testing.B) {
 			"hybrid":     recallOf(b, s, func() string { return t.text(6) }),
 			"everywhere": recallOf(b, s, func() string { return everywhere }),
 			"both":       recallOf(b, s, func() string { return t.text(5) + " " + everywhere }),
-			"write":      func([]float32) []string { return []string{must(s.Remember(b.Context(), t.message())).ID} },
+			"write":      func([]float32) []string { return []string{must(s.Remember(b.Context(), t.entry(kind))).ID} },
 		}
 		maps.Copy(kinds, byVector)
 		reportTimes(b, url, t, kinds)
@@ -144,7 +150,7 @@ func BenchmarkLargeScope(b *testing.B) {
 
 // reportTimes lets the kinds take turns, each with a vector of its own.
 func reportTimes(b *testing.B, url string, t talk, kinds map[string]search) {
-	const rounds = 60
+	const rounds = 150
 	// A new connection is slow until it has planned its statements and touched the shared buffers.
 	for range 10 {
 		for _, name := range slices.Sorted(maps.Keys(kinds)) {

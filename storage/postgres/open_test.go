@@ -142,10 +142,17 @@ func TestScopesSortBytewiseInAnyLocale(t *testing.T) {
 	}
 }
 
-// The fixture is a dump of a store that schema version 1 wrote. It is never regenerated.
-func TestVersion1OpensWhole(t *testing.T) {
+// Each fixture is a dump of the same memories in one schema version. None is ever regenerated.
+func TestEachVersionOpensWhole(t *testing.T) {
+	t.Parallel()
+	for _, fixture := range []string{"v1.sql", "v2.sql"} {
+		t.Run(fixture, func(t *testing.T) { opensWhole(t, "testdata/"+fixture) })
+	}
+}
+
+func opensWhole(t *testing.T, fixture string) {
 	ctx, url, o := t.Context(), database(t), standIn()
-	pgtest.Exec(t, url, string(must(os.ReadFile("testdata/v1.sql"))))
+	pgtest.Exec(t, url, string(must(os.ReadFile(fixture))))
 	o.MustExist, o.Embedder = true, narrowEmbedder()
 	e, ana := open(t, url, o)
 	sound(t, e)

@@ -1,24 +1,31 @@
 package postgres
 
 import (
-	"cmp"
 	"encoding/binary"
 	"iter"
-	"maps"
 	"math"
-	"slices"
+	"sort"
 
 	"github.com/memstone/memstone/internal/record"
 )
 
 // A row for each posting would cost a search a third of a microsecond for each record that
-// holds one of its words. So a term's postings are packed, a block of slots to a row, and
-// scored here. A write appends to the lists of the last block, and a deletion rewrites those
-// of its own.
+// holds one of its words, and a row on a page of its own costs five. So a term's postings are
+// packed into few rows, and scored here.
+//
+// Slots are divided into blocks. A rare term has one row in a block, and a common one has a
+// row for each stretch of it. A row is named by the last slot of its stretch, and the stretch
+// starts after that of the row before it, or with the block.
 
-// blockSlots is how many slots a block has. The list of a word that all of them hold still
-// fits a page. It is part of the stored format.
-const blockSlots = 2000
+// blockSlots is how many slots a block has. It is part of the stored format. Longer blocks
+// would save searches more rows, but a write rewrites a row for each of its terms.
+const blockSlots = 1 << 14
+
+// rowPostings is the most that a row is given, so that it fits a page.
+const rowPostings = 1500
+
+// blockStart returns the first slot of the block that holds slot.
+func blockStart(slot int64) int64 { return slot - slot%blockSlots }
 
 // posting says that a record holds a term.
 type posting struct {
@@ -31,10 +38,14 @@ type posting struct {
 // and its frequency and length as varints.
 type postingList []byte
 
-func (l postingList) with(p posting) postingList {
-	l = binary.BigEndian.AppendUint16(l, p.offset)
-	l = binary.AppendUvarint(l, uint64(p.freq))
-	return binary.AppendUvarint(l, uint64(p.length))
+func packed(postings []posting) postingList {
+	l := make(postingList, 0, 4*len(postings))
+	for _, p := range postings {
+		l = binary.BigEndian.AppendUint16(l, p.offset)
+		l = binary.AppendUvarint(l, uint64(p.freq))
+		l = binary.AppendUvarint(l, uint64(p.length))
+	}
+	return l
 }
 
 // all ends early at what is malformed, which a check reports.
@@ -52,6 +63,20 @@ func (l postingList) all() iter.Seq[posting] {
 			rest = rest[size:]
 		}
 	}
+}
+
+// find returns the posting with an offset, in a list of n.
+func (l postingList) find(offset uint16, n int) (posting, bool) {
+	const shortest = 4
+	if len(l) == shortest*n { // so each one's place is known
+		l = l[shortest*sort.Search(n, func(i int) bool { return binary.BigEndian.Uint16(l[shortest*i:]) >= offset }):]
+	}
+	for p := range l.all() {
+		if p.offset >= offset {
+			return p, p.offset == offset
+		}
+	}
+	return posting{}, false
 }
 
 // longNumbers reads the numbers of the first posting, and its size, which is 0 if it is malformed.
@@ -80,138 +105,4 @@ func (h hasher) terms(r *record.Record) (freqs map[int64]int32, length int32) {
 		freqs[term] = min(freqs[term]+1, math.MaxUint16) // as the embedded index counts
 	}
 	return freqs, int32(len(words))
-}
-
-// listKey names a list within a scope.
-type listKey struct{ term, block int64 }
-
-// listEdit is what a commit does to one list.
-type listEdit struct {
-	added   []posting
-	removed map[uint16]bool
-	// rewrite says that appending will not do. Then added gains the stored postings that stay.
-	rewrite bool
-}
-
-// postingEdits gathers the changes to a scope's keyword index, and keeps the scope's counts.
-type postingEdits struct {
-	hasher
-	scope *scope
-	lists map[listKey]*listEdit
-}
-
-func newPostingEdits(h hasher, s *scope) *postingEdits {
-	return &postingEdits{hasher: h, scope: s, lists: map[listKey]*listEdit{}}
-}
-
-func (e *postingEdits) list(term, slot int64) *listEdit {
-	key := listKey{term, slot / blockSlots}
-	if e.lists[key] == nil {
-		e.lists[key] = &listEdit{}
-	}
-	return e.lists[key]
-}
-
-// replace goes from old to next in a slot; either may be nil. If old is, the slot must be
-// past all that have postings.
-func (e *postingEdits) replace(slot int64, old, next *record.Record) {
-	if indexed(old) && indexed(next) && record.SameTerms(old, next) {
-		return
-	}
-	offset := uint16(slot % blockSlots)
-	if gone, length := e.terms(old); gone != nil {
-		e.scope.texts--
-		e.scope.terms -= int64(length)
-		for term := range gone {
-			l := e.list(term, slot)
-			if l.removed == nil {
-				l.removed = map[uint16]bool{}
-			}
-			l.removed[offset] = true
-			l.rewrite = true
-		}
-	}
-	if added, length := e.terms(next); added != nil {
-		e.scope.texts++
-		e.scope.terms += int64(length)
-		for term, freq := range added {
-			l := e.list(term, slot)
-			l.added = append(l.added, posting{offset, freq, length})
-			l.rewrite = l.rewrite || old != nil
-		}
-	}
-}
-
-// readRewritten reads the lists that have to be written whole. It comes before queue.
-func (e *postingEdits) readRewritten(t *session) error {
-	var terms, blocks []int64
-	for key, l := range e.lists {
-		if l.rewrite {
-			terms = append(terms, key.term)
-			blocks = append(blocks, key.block)
-		}
-	}
-	if len(terms) == 0 {
-		return nil
-	}
-	var key listKey
-	var stored []byte
-	return t.send(func(b *batch) {
-		b.rows(`SELECT k.term, k.block, p.list FROM unnest($2::bigint[], $3::bigint[]) k (term, block), LATERAL (
-				SELECT list FROM mem.postings p WHERE p.scope = $1 AND p.term = k.term AND p.block = k.block OFFSET 0) p`,
-			[]any{e.scope.number, terms, blocks}, []any{&key.term, &key.block, &stored}, func() {
-				l := e.lists[key]
-				for p := range postingList(stored).all() {
-					if !l.removed[p.offset] {
-						l.added = append(l.added, p)
-					}
-				}
-			})
-	})
-}
-
-// listRows are rows of the table postings, by column.
-type listRows struct {
-	terms, blocks []int64
-	texts         []int32
-	lists         [][]byte
-}
-
-func (r *listRows) add(key listKey, postings []posting) {
-	slices.SortFunc(postings, func(a, b posting) int { return cmp.Compare(a.offset, b.offset) })
-	var list postingList
-	for _, p := range postings {
-		list = list.with(p)
-	}
-	r.terms = append(r.terms, key.term)
-	r.blocks = append(r.blocks, key.block)
-	r.texts = append(r.texts, int32(len(postings)))
-	r.lists = append(r.lists, list)
-}
-
-// upsert inserts the rows, and does set to those that exist.
-func (r *listRows) upsert(b *batch, s *scope, set string) {
-	if len(r.terms) == 0 {
-		return
-	}
-	b.exec(`INSERT INTO mem.postings AS p (scope, term, block, texts, list)
-		SELECT $1, * FROM unnest($2::bigint[], $3::bigint[], $4::integer[], $5::bytea[])
-		ON CONFLICT (scope, term, block) DO UPDATE SET `+set, s.number, r.terms, r.blocks, r.texts, r.lists)
-}
-
-func (e *postingEdits) queue(b *batch) {
-	var appended, rewritten listRows
-	inIndexOrder := func(a, b listKey) int { return cmp.Or(cmp.Compare(a.term, b.term), cmp.Compare(a.block, b.block)) }
-	for _, key := range slices.SortedFunc(maps.Keys(e.lists), inIndexOrder) {
-		switch l := e.lists[key]; {
-		case len(l.added) == 0:
-			b.exec(`DELETE FROM mem.postings WHERE scope = $1 AND term = $2 AND block = $3`, e.scope.number, key.term, key.block)
-		case l.rewrite:
-			rewritten.add(key, l.added)
-		default:
-			appended.add(key, l.added)
-		}
-	}
-	appended.upsert(b, e.scope, `texts = p.texts + excluded.texts, list = p.list || excluded.list`)
-	rewritten.upsert(b, e.scope, `texts = excluded.texts, list = excluded.list`)
 }

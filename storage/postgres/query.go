@@ -82,6 +82,13 @@ func (q *query) passes(slot string, f *store.Filter) string {
 	return `(SELECT ` + searchable + ` AND ` + q.filter(f) + ` FROM mem.entries e WHERE e.scope = s.scope AND e.slot = ` + slot + `)`
 }
 
+// entryIfPassing is the table e, with the candidateColumns of a slot of s if it is
+// searchable and passes f.
+func (q *query) entryIfPassing(slot string, f *store.Filter) string {
+	return `LATERAL (SELECT ` + candidateColumns + ` FROM mem.entries e
+		WHERE e.scope = s.scope AND e.slot = ` + slot + ` AND (` + searchable + ` AND ` + q.filter(f) + `) IS TRUE OFFSET 0) e`
+}
+
 // filter is the condition that e passes f. It may be null in place of false. The postings
 // of f's terms must have been read.
 func (q *query) filter(f *store.Filter) string {

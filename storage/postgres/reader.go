@@ -18,7 +18,7 @@ type reader struct {
 
 	// What has been read is kept for the rest of the transaction.
 	postings map[string]*termPostings
-	entries  map[store.Ref]*store.Candidate // without scores
+	entries  map[store.Ref]store.Candidate // without scores
 
 	// Callers ask for the vectors of the records that they have just read, one at a
 	// time, so Vectors reads ahead among those.

@@ -73,7 +73,7 @@ func (d *db) enter(ctx context.Context, names []string, begin func(*batch), use 
 		}
 		return use(&reader{
 			session: t, hasher: hasher{settings}, scopes: scopes,
-			postings: map[string]*termPostings{}, entries: map[store.Ref]*store.Candidate{},
+			postings: map[string]*termPostings{}, entries: map[store.Ref]store.Candidate{},
 		})
 	})
 }

@@ -124,7 +124,7 @@ func (p *plan) planPostings(r *reader) error {
 			p.postings.replace(at.slot, at.old, at.next)
 		}
 	}
-	return p.postings.readRewritten(r.session)
+	return p.postings.read(r.session)
 }
 
 func (p *plan) queue(b *batch) {

@@ -17,7 +17,7 @@ func TestCheckFindsAndRepairs(t *testing.T) {
 	e, ana := open(t, url, standIn())
 	must(ana.RememberBatch(ctx, []engine.Entry{{Text: "I live in Tbilisi", Key: "home", Tags: []string{"t"}}, {Text: "My cat is Murka"}}))
 	for sql, want := range map[string]string{
-		"UPDATE memstone.postings SET block = 1":                                                        "table postings",
+		"UPDATE memstone.postings SET upto = 1e5":                                                       "table postings",
 		"UPDATE memstone.postings SET texts = 2":                                                        "table postings",
 		"UPDATE memstone.postings SET list = list || 'x'":                                               "table postings",
 		"UPDATE memstone.entries SET facets = NULL":                                                     "table entries",

@@ -177,17 +177,13 @@ func rate(v rules.View, refs []store.Ref, lens *relevance.Lens) ([]member, error
 	if lens == nil {
 		return members, nil
 	}
-	byRule, err := v.Describe(refs, lens.Rule.Direction, store.Keywords{})
-	if err != nil {
-		return nil, err
-	}
-	byCore, err := v.Describe(refs, lens.Core.Direction, store.Keywords{})
+	cosines, err := v.Cosines(refs, lens.Rule.Direction, lens.Core.Direction)
 	if err != nil {
 		return nil, err
 	}
 	for i := range members {
-		members[i].rule = lens.Rule.Probability(byRule[i].Cosine)
-		members[i].core = lens.Core.Probability(byCore[i].Cosine)
+		members[i].rule = lens.Rule.Probability(cosines[0][i])
+		members[i].core = lens.Core.Probability(cosines[1][i])
 	}
 	return members, nil
 }

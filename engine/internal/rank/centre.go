@@ -3,45 +3,40 @@ package rank
 import (
 	"math"
 	"slices"
-
-	"github.com/memstone/memstone/internal/store"
 )
 
 // centreSample is how many turns stand for the conversation as a whole.
 const centreSample = 8
 
-// centre takes out of the query what all of a conversation's turns share, its
-// speakers' names and its manner. Otherwise greetings are the nearest turns to
-// any question that names someone.
-func (k *ranker) centre() error {
+// measureTalk gives the turns that no search found their cosines, and sets the similarity
+// of the whole pool by the centred query, if there is one.
+func (k *ranker) measureTalk() error {
 	if k.req.Vector == nil {
 		return nil
 	}
-	common, err := k.commonGround()
+	vectors := [][]float32{k.req.Vector}
+	centred, err := k.centredQuery()
 	if err != nil {
 		return err
 	}
-	if !normalize(common) {
-		return nil
+	if centred != nil {
+		vectors = append(vectors, centred)
 	}
-	centred := slices.Clone(k.req.Vector)
-	addScaled(centred, common, -dot(centred, common))
-	if !normalize(centred) {
-		return nil
-	}
-	described, err := k.Describe(refsOf(k.pool), centred, store.Keywords{})
+	cosines, err := k.Cosines(refsOf(k.pool), vectors...)
 	if err != nil {
 		return err
 	}
-	for i, d := range described {
-		k.pool[i].similarity = float64(d.Cosine)
+	for i, c := range k.pool {
+		c.Cosine = cosines[0][i]
+		c.similarity = float64(cosines[len(vectors)-1][i])
 	}
 	return nil
 }
 
-// commonGround sums the vectors of turns that no search found, if there are
-// enough of them.
-func (k *ranker) commonGround() ([]float32, error) {
+// centredQuery returns the query without what all of a conversation's turns share, its
+// speakers' names and its manner. Otherwise greetings are the nearest turns to any
+// question that names someone. It returns nil if too few turns are known for that.
+func (k *ranker) centredQuery() ([]float32, error) {
 	others := slices.DeleteFunc(slices.Clone(k.pool), func(c *candidate) bool { return c.searched })
 	if len(others) < centreSample {
 		return nil, nil
@@ -50,18 +45,23 @@ func (k *ranker) commonGround() ([]float32, error) {
 	for i := range sample {
 		sample[i] = others[i*len(others)/centreSample]
 	}
-	if err := k.load(sample); err != nil {
+	gists, err := k.gists(sample)
+	if err != nil {
 		return nil, err
 	}
-	sum := make([]float32, len(k.req.Vector))
-	for _, c := range sample {
-		v, err := k.gist(c)
-		if err != nil {
-			return nil, err
-		}
-		addScaled(sum, v, 1)
+	common := make([]float32, len(k.req.Vector))
+	for _, gist := range gists {
+		addScaled(common, gist, 1)
 	}
-	return sum, nil
+	if !normalize(common) {
+		return nil, nil
+	}
+	centred := slices.Clone(k.req.Vector)
+	addScaled(centred, common, -dot(centred, common))
+	if !normalize(centred) {
+		return nil, nil
+	}
+	return centred, nil
 }
 
 func dot(a, b []float32) (sum float32) {

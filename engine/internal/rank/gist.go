@@ -28,17 +28,13 @@ func (k *ranker) weighGists(shortlist []*candidate) error {
 		return nil
 	}
 	passages = passages[:min(len(passages), 2*spare)]
-	gists := make([][]float32, len(passages))
+	gists, err := k.gists(passages)
+	if err != nil {
+		return err
+	}
 	subject := make([]float32, len(k.req.Vector))
-	for i, c := range passages {
-		var err error
-		gists[i], err = k.gist(c)
-		if err != nil {
-			return err
-		}
-		if i < feedbackHits {
-			addScaled(subject, gists[i], float32(math.Exp((c.score-passages[0].score)/feedbackSpread)))
-		}
+	for i, c := range passages[:feedbackHits] {
+		addScaled(subject, gists[i], float32(math.Exp((c.score-passages[0].score)/feedbackSpread)))
 	}
 	normalize(subject)
 
@@ -58,16 +54,19 @@ func (k *ranker) weighGists(shortlist []*candidate) error {
 	return nil
 }
 
-// gist returns the mean direction of a loaded candidate's vectors, or zeros.
-func (k *ranker) gist(c *candidate) ([]float32, error) {
-	windows, err := k.Vectors(c.record.ID, k.Settings().Space.Generation)
+// gists returns the mean direction of each candidate's vectors, or zeros.
+func (k *ranker) gists(candidates []*candidate) ([][]float32, error) {
+	all, err := k.Windows(refsOf(candidates))
 	if err != nil {
 		return nil, err
 	}
-	sum := make([]float32, len(k.req.Vector))
-	for _, w := range windows {
-		addScaled(sum, w, 1)
+	gists := make([][]float32, len(all))
+	for i, windows := range all {
+		gists[i] = make([]float32, len(k.req.Vector))
+		for _, w := range windows {
+			addScaled(gists[i], w, 1)
+		}
+		normalize(gists[i])
 	}
-	normalize(sum)
-	return sum, nil
+	return gists, nil
 }

@@ -70,7 +70,8 @@ func refsOf(candidates []*candidate) []store.Ref {
 	return refs
 }
 
-// add describes those of refs that are new, and puts them in the pool.
+// add describes those of refs that are new, and puts them in the pool. Those that no
+// search found have no cosine until measureTalk, which reads their vectors anyway.
 func (k *ranker) add(refs []store.Ref, searched bool) error {
 	fresh := refs[:0]
 	for _, ref := range refs {
@@ -82,7 +83,11 @@ func (k *ranker) add(refs []store.Ref, searched bool) error {
 	if len(fresh) == 0 {
 		return nil
 	}
-	described, err := k.Describe(fresh, k.req.Vector, k.query.keywords)
+	var vector []float32
+	if searched {
+		vector = k.req.Vector
+	}
+	described, err := k.Describe(fresh, vector, k.query.keywords)
 	if err != nil {
 		return err
 	}

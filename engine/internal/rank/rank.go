@@ -254,7 +254,7 @@ func (k *ranker) hybridSignals() error {
 		if err := k.addNeighbours(); err != nil {
 			return err
 		}
-		if err := k.centre(); err != nil {
+		if err := k.measureTalk(); err != nil {
 			return err
 		}
 		k.ownSignals()

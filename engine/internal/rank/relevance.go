@@ -56,12 +56,12 @@ func (res *Result) Evidence(r store.Reader, req Request, hits []Hit, turned []fl
 	if turned == nil || len(hits) == 0 {
 		return all, nil
 	}
-	described, err := r.Describe(refs, turned, store.Keywords{})
+	cosines, err := r.Cosines(refs, turned)
 	if err != nil {
 		return nil, err
 	}
-	for i, c := range described {
-		all[i].Turned = orZero(c.Cosine)
+	for i, cosine := range cosines[0] {
+		all[i].Turned = orZero(cosine)
 	}
 	return all, nil
 }
@@ -89,7 +89,7 @@ func (res *Result) Beyond(r store.Reader, req Request, turned []float32, n int, 
 	if len(refs) == 0 {
 		return nil, nil
 	}
-	described, err := r.Describe(refs, req.Vector, store.Keywords{})
+	cosines, err := r.Cosines(refs, req.Vector)
 	if err != nil {
 		return nil, err
 	}
@@ -99,7 +99,7 @@ func (res *Result) Beyond(r store.Reader, req Request, turned []float32, n int, 
 	}
 	hits := make([]Hit, len(refs))
 	for i, ref := range refs {
-		hits[i] = Hit{Record: records[i], Parts: Parts{Cosine: orZero(described[i].Cosine), Decay: 1, Repeat: 1}, ref: ref}
+		hits[i] = Hit{Record: records[i], Parts: Parts{Cosine: orZero(cosines[0][i]), Decay: 1, Repeat: 1}, ref: ref}
 	}
 	return hits, nil
 }
