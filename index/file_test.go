@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"os"
 	"runtime"
 	"slices"
 	"strings"
@@ -37,7 +38,7 @@ func TestSavedBytesAreTheSameEverywhere(t *testing.T) {
 	for _, threads := range []int{1, 4} {
 		runtime.GOMAXPROCS(threads)
 		x, words := pinnedIndexes(t)
-		const want = "dfa86c488aa85352"
+		const want = "c675af022b8efaec"
 		if got := digest(saved(t, x), saved(t, words)); got != want {
 			t.Errorf("%d threads: the files hash to %s, want %s", threads, got, want)
 		}
@@ -56,26 +57,23 @@ func digest(files ...[]byte) string {
 	return fmt.Sprintf("%.8x", sha256.Sum256(slices.Concat(files...)))
 }
 
-// A file of version 1 is one of today less its last two arrays, which hold the sketches.
+// The fixture is the vectors of pinnedIndexes, as version 1 saved them. It is never regenerated.
 func TestAFileWithoutSketchesOpensWhole(t *testing.T) {
-	x, words := pinnedIndexes(t)
-	const slots = 397
-	file := saved(t, x)
-	old := slices.Clone(file[:len(file)-slots*64-(slots*4+63)&^63])
-	old[4] = 1
-	if got, released := digest(old, saved(t, words)), "758c5fe145bb821d"; got != released {
-		t.Fatalf("the file hashes to %s, and the one that was released to %s", got, released)
-	}
-	loaded, err := graph.Load(old)
+	old, err := os.ReadFile("testdata/vectors-1.bin")
 	if err != nil {
 		t.Fatal(err)
 	}
-	today, err := graph.Load(file)
+	x, _ := pinnedIndexes(t)
+	x.Vectors, err = graph.Load(slices.Clone(old))
 	if err != nil {
 		t.Fatal(err)
 	}
-	if !bytes.Equal(saved(t, loaded), saved(t, today)) {
-		t.Error("saved again, it differs from a file of today")
+	x.needEachFound()
+	// A file of today is the same but for its version, with the sketches after it.
+	again := saved(t, x)
+	again[4] = old[4]
+	if len(again) <= len(old) || !bytes.HasPrefix(again, old) {
+		t.Error("saved again, it has changed or has no sketches")
 	}
 }
 

@@ -106,12 +106,12 @@ func TestAutoSwitchesBothWays(t *testing.T) {
 func TestDataWithNoStructure(t *testing.T) {
 	heavy(t)
 	rng, x := seeded(11), newJudged(t, graph, 128)
-	vectors := make([][]float32, 4030)
+	vectors := make([][]float32, 4300)
 	for i := range vectors {
 		vectors[i] = unit(rng, 128)
 	}
-	x.fill(vectors[30:])
-	x.needRecall(0.95, vectors[:30], 10, nil)
+	x.fill(vectors[300:])
+	x.needRecall(0.95, vectors[:300], 10, nil)
 }
 
 // Rows of a table are written one file after another, and are much more like

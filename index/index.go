@@ -20,7 +20,7 @@ type Kind = match.Kind
 // HNSWOptions tunes the graph. A field that is zero or less takes its default,
 // and one past its limit takes the limit.
 type HNSWOptions struct {
-	// M is how many links a new vector makes; it may gather as many again.
+	// M is half of the most links that a vector has.
 	// Raising it helps on hard data, and costs 8 bytes a vector for each step.
 	// A saved graph keeps the M that it was built with. Default 16, from 2 to 128.
 	M int

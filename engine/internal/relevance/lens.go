@@ -114,25 +114,31 @@ func floats(file *safetensors.File, name string, shape ...int) ([]float32, error
 func (l *Lens) Turn(query []float32) []float32 {
 	out := make([]float32, width)
 	for i := range out {
-		sum := l.bias[i]
-		for j, w := range l.weight[i*width:][:len(query)] {
-			sum += w * query[j]
-		}
-		out[i] = sum
+		out[i] = l.bias[i] + dot(l.weight[i*width:], query)
 	}
 	normalise(out)
 	return out
+}
+
+// dot multiplies two vectors of the lens's width. It keeps four sums, since with one each
+// addition would wait for the last.
+func dot(a, b []float32) float32 {
+	x, y := (*[width]float32)(a), (*[width]float32)(b)
+	var s0, s1, s2, s3 float32
+	for i := 0; i <= width-4; i += 4 {
+		s0 += x[i] * y[i]
+		s1 += x[i+1] * y[i+1]
+		s2 += x[i+2] * y[i+2]
+		s3 += x[i+3] * y[i+3]
+	}
+	return s0 + s1 + s2 + s3
 }
 
 // LeastFor returns the relevance that a fact needs, for a request with a vector. Advice can
 // go wrong for want of a fact that bears only faintly. A question of fact is better served by
 // silence than by facts that merely resemble its answer.
 func (l *Lens) LeastFor(query []float32) float64 {
-	var cosine float32
-	for i, x := range query {
-		cosine += x * l.advice.Direction[i]
-	}
-	advice := l.advice.Probability(cosine)
+	advice := l.advice.Probability(dot(query, l.advice.Direction))
 	return advice*leastForAdvice + (1-advice)*leastForAnswers
 }
 

@@ -18,7 +18,8 @@ func (b *builder) rank(node uint32, slots []uint32) {
 // choose adds candidates to have, nearest first, until there are limit links. It
 // passes over one that is nearer to a chosen link than to the node, as a walk
 // gets there through that link. This keeps links pointing in all directions.
-func (b *builder) choose(have []uint32, limit int) []uint32 {
+// With leeway, it has to be nearer to that link by that share.
+func (b *builder) choose(have []uint32, limit int, leeway float32) []uint32 {
 	slices.Sort(b.candidates)
 	b.chosen, b.rest = append(b.chosen[:0], have...), b.rest[:0]
 	for _, k := range b.candidates {
@@ -32,7 +33,7 @@ func (b *builder) choose(have []uint32, limit int) []uint32 {
 		n := 0
 		for i, score := range b.score(rest) {
 			keys[n], rest[n] = keys[i], rest[i]
-			if score <= keys[i].Score() {
+			if float32((1+leeway)*(1-score)) >= 1-keys[i].Score() {
 				n++
 			}
 		}
@@ -51,10 +52,10 @@ const farther = 3
 // as near to an outsider as the node is. So choose would pass over each link out
 // of the group, and nothing would lead in or out. Bridges are therefore chosen
 // first, and only against each other.
-func (b *builder) thin(limit int, afar [][]top.Key) []uint32 {
+func (b *builder) thin(limit int, leeway float32, afar [][]top.Key) []uint32 {
 	slices.Sort(b.candidates)
 	if len(b.candidates) <= limit/2 {
-		return b.choose(nil, limit)
+		return b.choose(nil, limit, leeway)
 	}
 	edge := 1 - float32(farther*max(1-b.candidates[limit/2].Score(), 1e-6))
 	near := func(k top.Key) bool { return k.Score() >= edge }
@@ -68,7 +69,7 @@ func (b *builder) thin(limit int, afar [][]top.Key) []uint32 {
 	bridges := slices.DeleteFunc(all[n:], near)
 	slices.Sort(bridges)
 	b.candidates = slices.Compact(bridges)
-	have := b.choose(nil, limit/4)
+	have := b.choose(nil, limit/4, 0)
 	b.candidates = all[:n]
-	return b.choose(have, limit)
+	return b.choose(have, limit, leeway)
 }

@@ -45,7 +45,7 @@ const (
 // Kind makes indexes. It implements match.Kind.
 type Kind struct {
 	Policy    Policy
-	Links     int     // that a new node makes; it may gather twice as many
+	Links     int     // half of the most that a node has
 	BuildBeam int     // candidates for those links
 	Beam      int     // the fewest results that a walk keeps
 	Slack     float32 // how far past the last of them it looks, as a share of that one's distance

@@ -137,6 +137,11 @@ func (b *builder) gatherLive(level int) {
 	b.reseed()
 }
 
+// newLinkLeeway is Vamana's alpha, less 1. Among real embeddings strict thinning leaves
+// most rows half empty, and a walk then needs more steps. Leeway for the links back as well
+// would gain no more, and would keep rows so full that each write had to thin them.
+const newLinkLeeway = 0.15
+
 // linkOut gives a new node its own links.
 func (b *builder) linkOut(p *plan, round []plan) {
 	if p.twinOf != none {
@@ -153,7 +158,12 @@ func (b *builder) linkOut(p *plan, round []plan) {
 				b.candidates = append(b.candidates, top.MakeKey(k.Score(), mate.slot))
 			}
 		}
-		b.g.set(p.slot, level, b.thin(b.g.links.Stride()/2, p.found[level+1:]))
+		limit, leeway := b.g.links.Stride()/2, float32(0)
+		if level == 0 {
+			limit += limit / 2
+			leeway = newLinkLeeway
+		}
+		b.g.set(p.slot, level, b.thin(limit, leeway, p.found[level+1:]))
 	}
 }
 
@@ -197,7 +207,7 @@ func (b *builder) linkBack(edges []edge) {
 	links := b.slots
 	if degree := b.g.links.Stride(); len(links) > degree {
 		b.rank(node, links)
-		links = b.thin(degree, nil)
+		links = b.thin(degree, 0, nil)
 		for _, old := range b.slots {
 			if level == 0 && !slices.Contains(links, old) {
 				b.dropped = append(b.dropped, old)

@@ -153,7 +153,7 @@ func (b *builder) mend(node uint32, level int) {
 	b.slots = append(b.slots[:0], b.visited.list[known:]...)
 	b.rank(node, slices.DeleteFunc(b.slots, func(slot uint32) bool { return !b.x.live(slot) }))
 	b.dropCovered(kept, 8+4*(len(links)-len(kept)))
-	mended := b.choose(kept, len(links))
+	mended := b.choose(kept, len(links), 0)
 	g.set(node, level, mended)
 	for _, link := range mended[len(kept):] {
 		if !slices.Contains(g.row(link, level), node) {
