@@ -66,10 +66,14 @@ func (s *summing) Write(p []byte) (int, error) {
 	return s.w.Write(p)
 }
 
+// hugePage is the size of a write. Linux can then cache the file in huge pages, and map it
+// in them, which spares a search most of its misses in the TLB.
+const hugePage = 2 << 20
+
 func (d *db) writeIndexFile(s *scope, stamp uint64) error {
 	return writeFile(d.disk, d.indexPath(s.number, stamp), func(f io.Writer) error {
 		// A vfs.File may scribble on what it is given, so it only ever gets the buffer.
-		buffered := bufio.NewWriterSize(f, 1<<20)
+		buffered := bufio.NewWriterSize(f, hugePage)
 		return errors.Join(s.encode(piecewise{buffered}, trailer{Made: d.provenance(), Stamp: stamp}), buffered.Flush())
 	})
 }

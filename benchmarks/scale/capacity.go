@@ -6,11 +6,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/memstone/memstone/benchmarks/ann"
-	"github.com/memstone/memstone/decay"
 	"github.com/memstone/memstone/engine"
 )
 
@@ -22,10 +20,6 @@ type CapacityOptions struct {
 	// Progress, if set, is told how many scopes are full.
 	Progress func(scopes int)
 }
-
-// queriesPerTurn is how many are timed before the other store's turn, so that both
-// meet the same state of the machine.
-const queriesPerTurn = 50
 
 type capacity struct {
 	CapacityOptions
@@ -127,7 +121,7 @@ func (c *capacity) visit(ctx context.Context, e *engine.Engine) error {
 	c.peak = memoryUse{}
 	queries, first := c.queries(), make([]time.Duration, c.Scopes)
 	for i := range first {
-		times, err := timeRecalls(ctx, numbered(e, i), queries[:queriesPerTurn])
+		times, err := timeRecalls(ctx, numbered(e, i), queries[:50])
 		if err != nil {
 			return err
 		}
@@ -147,25 +141,14 @@ func (c *capacity) compare(ctx context.Context, full, alone *engine.Engine) erro
 			return err
 		}
 	}
-	scopes := []*engine.Scope{numbered(full, 0), numbered(alone, 0)}
-	for _, s := range scopes {
-		if _, err := timeRecalls(ctx, s, queries[:len(queries)/2]); err != nil { // brings the pages in
-			return err
-		}
+	loaded := numbered(full, 0)
+	medians, err := timeInTurns(ctx, []side{{loaded, queries}, {numbered(alone, 0), queries}})
+	if err != nil {
+		return err
 	}
-	times := make([][]time.Duration, len(scopes))
-	for turn := range slices.Chunk(queries[len(queries)/2:], queriesPerTurn) {
-		for i, s := range scopes {
-			took, err := timeRecalls(ctx, s, turn)
-			if err != nil {
-				return err
-			}
-			times[i] = append(times[i], took...)
-		}
-	}
-	c.out.time("hybrid query in a loaded scope, p50", median(times[0]))
-	c.out.put("against a store with that scope alone", median(times[0]).Seconds()/median(times[1]).Seconds(), "×")
-	return c.recall(ctx, scopes[0], queries[:truthQueries])
+	c.out.time("hybrid query in a loaded scope, p50", medians[0])
+	c.out.put("against a store with that scope alone", medians[0].Seconds()/medians[1].Seconds(), "×")
+	return c.recall(ctx, loaded, queries[:truthQueries])
 }
 
 func (c *capacity) recall(ctx context.Context, s *engine.Scope, queries []engine.Query) error {
@@ -178,7 +161,7 @@ func (c *capacity) recall(ctx context.Context, s *engine.Scope, queries []engine
 	}
 	found := 0
 	for i, q := range queries {
-		hits, err := s.Recall(ctx, engine.Query{Vector: q.Vector, Mode: engine.ModeVector, Decay: &decay.Curve{}})
+		hits, err := s.Recall(ctx, byVectorAlone(q))
 		if err != nil {
 			return err
 		}
@@ -186,23 +169,6 @@ func (c *capacity) recall(ctx context.Context, s *engine.Scope, queries []engine
 	}
 	c.out.put("its vector recall@10", float64(found)/float64(ann.K*len(queries)), "")
 	return nil
-}
-
-func timeRecalls(ctx context.Context, s *engine.Scope, queries []engine.Query) ([]time.Duration, error) {
-	times := make([]time.Duration, len(queries))
-	for i, q := range queries {
-		start := time.Now()
-		if _, err := s.Recall(ctx, q); err != nil {
-			return nil, err
-		}
-		times[i] = time.Since(start)
-	}
-	return times, nil
-}
-
-func median(times []time.Duration) time.Duration {
-	slices.Sort(times)
-	return times[len(times)/2]
 }
 
 // memoryUse is the most of each kind of memory that the process was seen to hold, in MiB.

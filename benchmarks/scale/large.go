@@ -3,6 +3,7 @@ package scale
 import (
 	"context"
 	"errors"
+	"path/filepath"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -36,19 +37,26 @@ type large struct {
 	out     Sink
 	truth   truth
 	queries []engine.Query
-	next    int // the number of the next entry to write
+	cold    time.Duration // of a `memstone recall`
+	next    int           // the number of the next entry to write
 }
 
-// Large fills one scope and measures it.
-func Large(ctx context.Context, o Options, out Sink) error {
+func newLarge(o Options, out Sink) *large {
 	l := &large{Options: o, data: newData(o.Memories), out: out, next: o.Memories + o.Queries}
 	for i := range o.Queries {
 		if l.queries = append(l.queries, l.query(o.Memories+i)); i < truthQueries {
 			l.truth.queries, l.truth.best = append(l.truth.queries, l.queries[i].Vector), append(l.truth.best, nil)
 		}
 	}
+	return l
+}
+
+// Large fills one scope and measures it.
+func Large(ctx context.Context, o Options, out Sink) error {
+	l := newLarge(o, out)
 	for _, step := range []func(context.Context) error{
-		l.inProcess(l.fill), l.coldStarts, l.batchRate, l.inProcess(l.latencies), l.inProcess(l.erasure), l.recovery,
+		l.inProcess(l.fill), l.coldStarts, l.batchRate, l.inProcess(l.besideTenth),
+		l.inProcess(l.latencies), l.inProcess(l.erasure), l.recovery,
 	} {
 		if err := step(ctx); err != nil {
 			return err
@@ -82,7 +90,7 @@ func (l *large) fill(ctx context.Context, e *engine.Engine, s *engine.Scope) err
 func (l *large) latencies(ctx context.Context, _ *engine.Engine, s *engine.Scope) error {
 	found := 0
 	byVector := func(i int) error {
-		hits, err := s.Recall(ctx, engine.Query{Vector: l.queries[i].Vector, Mode: engine.ModeVector, Decay: &decay.Curve{}})
+		hits, err := s.Recall(ctx, byVectorAlone(l.queries[i]))
 		if i < len(l.truth.best) {
 			found += l.truth.found(i, hits)
 		}
@@ -107,6 +115,40 @@ func (l *large) latencies(ctx context.Context, _ *engine.Engine, s *engine.Scope
 		return err
 	}
 	return l.besideWriter(ctx, s)
+}
+
+func byVectorAlone(q engine.Query) engine.Query {
+	return engine.Query{Vector: q.Vector, Mode: engine.ModeVector, Decay: &decay.Curve{}}
+}
+
+// besideTenth times queries beside a second store, which is filled as Large would fill one
+// for a tenth of the memories.
+func (l *large) besideTenth(ctx context.Context, _ *engine.Engine, s *engine.Scope) error {
+	o := l.Options
+	o.Memories /= 10
+	o.Dir = filepath.Join(l.Dir, "tenth")
+	tenth := newLarge(o, func(Figure) {})
+	if err := tenth.inProcess(tenth.fill)(ctx); err != nil {
+		return err
+	}
+	return tenth.inProcess(func(ctx context.Context, _ *engine.Engine, small *engine.Scope) error {
+		for _, kind := range []struct {
+			name string
+			of   func(engine.Query) engine.Query
+		}{{"hybrid", func(q engine.Query) engine.Query { return q }}, {"vector", byVectorAlone}} {
+			sides := []side{{scope: s}, {scope: small}}
+			for i := range l.queries {
+				sides[0].queries = append(sides[0].queries, kind.of(l.queries[i]))
+				sides[1].queries = append(sides[1].queries, kind.of(tenth.queries[i]))
+			}
+			medians, err := timeInTurns(ctx, sides)
+			if err != nil {
+				return err
+			}
+			l.out.put(kind.name+" query, against a store of a tenth the size", medians[0].Seconds()/medians[1].Seconds(), "×")
+		}
+		return nil
+	})(ctx)
 }
 
 func (l *large) besideWriter(ctx context.Context, s *engine.Scope) error {

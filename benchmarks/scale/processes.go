@@ -43,6 +43,7 @@ func (l *large) coldStarts(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	l.cold = cold
 	l.out.time("cold `memstone recall`, start to exit", cold)
 	if len(l.ColdPeer) == 0 {
 		return nil
@@ -173,6 +174,8 @@ func (l *large) recovery(ctx context.Context) error {
 	}
 	defer p.kill()
 	err = p.exchange(fmt.Appendf(nil, "{\"query\": %q}\n", l.queries[0].Text))
-	l.out.time("first answer after `kill -9` of a writer", time.Since(start))
+	took := time.Since(start)
+	l.out.time("first answer after `kill -9` of a writer", took)
+	l.out.put("that, against a cold recall", took.Seconds()/l.cold.Seconds(), "×")
 	return err
 }

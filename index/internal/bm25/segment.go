@@ -109,9 +109,19 @@ func (p *postings) skipTo(doc uint32) bool {
 
 func (p *postings) drop(n int) { p.docs, p.freqs = p.docs[n:], p.freqs[n:] }
 
-// seek returns the first place, from at on, that holds doc or more. It gallops,
-// as that place is usually near.
+// seek returns the first place, from at on, that holds doc or more. It guesses the place
+// as if the docs were evenly spread, and gallops from there. In a long list that touches
+// a cache line or two, where galloping all the way would touch a dozen.
 func seek(docs []uint32, at int, doc uint32) int {
+	const near = 16
+	if last := len(docs) - 1; at+near < last && docs[at+near] < doc && doc <= docs[last] {
+		share := float64(doc-docs[at+near]) / float64(docs[last]-docs[at+near])
+		guess := at + near + int(share*float64(last-at-near))
+		for back := near / 2; guess > at && docs[guess] >= doc; back *= 2 {
+			guess -= back
+		}
+		at = max(at, guess)
+	}
 	step := 8
 	for ; at+step <= len(docs) && docs[at+step-1] < doc; step *= 2 {
 		at += step
