@@ -197,9 +197,9 @@ func checkVector(stored embed.Model, req wire.RecallRequest) error {
 }
 
 // moreRows counts the passages, beyond the hits, that share with the query all the
-// words that the best table row among the hits does.
+// words that the best row of data among the hits does.
 func moreRows(v rules.View, f store.Filter, query string, hits []rank.Hit) (int, error) {
-	best := slices.IndexFunc(hits, func(h rank.Hit) bool { return h.Record.Place.Row > 0 })
+	best := slices.IndexFunc(hits, rank.Hit.IsData)
 	if best < 0 {
 		return 0, nil
 	}

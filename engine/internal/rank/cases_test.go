@@ -110,6 +110,11 @@ var everydayCases = map[string]func(user){
 		u.finds(engine.Query{Text: "на что я тратил деньги в Тбилиси?"}, 5, "TBILISI")
 		u.findsFirst("what is the fee for taking out cash?", "card-terms.md")
 	},
+	"rows of sentences do not": func(u user) {
+		u.ingest("manual")
+		u.findsFirst("will the house be safe from the cold while we are away?", "from freezing")
+		u.findsFirst("what does the red light mean?", "pressure")
+	},
 	"titles and front matter": func(u user) {
 		u.ingest("vault")
 		u.findsFirst("Dune", "Dune.md")

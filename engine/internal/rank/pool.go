@@ -203,7 +203,7 @@ func (k *ranker) ownSignals() {
 		// These are upper bounds, until the text is read.
 		s[title] = q.share(c.inTitle)
 		if c.Row {
-			k.setCells(c, c.Matched)
+			k.setCells(c, c.Matched, 1)
 		}
 		if c.isTurn() {
 			s[short] = max(0, 1-math.Log1p(float64(c.Length)/8)/math.Log1p(fullTurn/8))
@@ -237,17 +237,6 @@ func layerOf(kind string) float64 {
 		return 1
 	}
 	return 2
-}
-
-// setCells sets the signals of a table row whose values hold some terms. A row has few
-// words and no sentence, so its cosine is low, and a value that many rows share weighs
-// little as a term. Yet a query that names such a value asks for those rows.
-func (k *ranker) setCells(c *candidate, held uint64) {
-	q := k.query
-	c.signals[cell] = one(held != 0)
-	if q.properNames != 0 {
-		c.signals[cellName] = q.weight(held&q.properNames) / q.weight(q.properNames)
-	}
 }
 
 // fullTurn is the length in runes of a turn that says one thing in full.

@@ -1,7 +1,6 @@
 package rank
 
 import (
-	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -32,7 +31,8 @@ func (k *ranker) wordingSignals(shortlist []*candidate) {
 		switch c.Kind {
 		case record.Chunk:
 			if c.Row && c.Matched != 0 {
-				k.setCells(c, q.held(terms.Analyze(columnName.ReplaceAllString(text, " "))))
+				values := valueTerms(text)
+				k.setCells(c, q.held(values), terseness(values))
 			}
 		case record.Fact:
 			s[otherPerson] = one(q.aboutAnother(text))
@@ -41,9 +41,6 @@ func (k *ranker) wordingSignals(shortlist []*candidate) {
 		}
 	}
 }
-
-// columnName matches the names in a row's text, "Name: value; Name: value".
-var columnName = regexp.MustCompile(`(?:^|; )[^:;]*: `)
 
 func (k *ranker) turnWording(c *candidate, text string) {
 	s := &c.signals

@@ -129,3 +129,14 @@ func TestTranscripts(t *testing.T) {
 			{"type":"assist`, "@2025-05-01 10:00:00 s1/user> Hi", "line 4"},
 	})
 }
+
+func TestOnlyALedgerWarnsOfItsNumbers(t *testing.T) {
+	manual := read(t, "limits.md", "| Limit | Default |\n|---|---|\n| Rows | 10,000 |\n| Size | 64 |\n| Rate | none |\n")
+	if len(manual.Warnings) > 0 || len(manual.Notes) != 1 || !strings.Contains(manual.Notes[0], "ambiguous") {
+		t.Errorf("a manual's table gave %q and %q", manual.Warnings, manual.Notes)
+	}
+	ledger := read(t, "spent.md", "| Date | Sum |\n|---|---|\n| 2024-03-01 | 10,000 |\n| 2024-03-02 | 64 |\n| 2024-03-03 | unknown |\n")
+	if len(ledger.Warnings) != 2 {
+		t.Errorf("a ledger gave %q", ledger.Warnings)
+	}
+}

@@ -86,6 +86,12 @@ var (
 	laterDate   = regexp.MustCompile(`(?i)due|expir|deadline|срок|until`)
 )
 
+// namesDate reports whether a column's name says that it holds dates. A long one only mentions them.
+func namesDate(name string) bool {
+	const mostWords = 6
+	return dateName.MatchString(name) && len(strings.Fields(name)) <= mostWords
+}
+
 func (s *survey) add(r Row) {
 	if r.Aside {
 		return
@@ -102,7 +108,7 @@ func (s *survey) add(r Row) {
 			if len(s.columns) == maxColumns {
 				continue
 			}
-			col = &column{name: c.Name, saysDate: dateName.MatchString(c.Name), counter: counterName.MatchString(c.Name)}
+			col = &column{name: c.Name, saysDate: namesDate(c.Name), counter: counterName.MatchString(c.Name)}
 			s.columns, s.byName[c.Name] = append(s.columns, col), col
 		}
 		col.add(r, c)
@@ -181,10 +187,9 @@ func (s *survey) decide(w *doc.Writer, opts Options) {
 			marks.add(col.marks.agreed())
 		}
 	}
-	var open example
 	for _, col := range s.columns {
 		if !col.isDates() {
-			open = cmp.Or(open, col.decideNumbers(w, cmp.Or(marks.agreed(), opts.Decimal)))
+			col.decideNumbers(w, cmp.Or(marks.agreed(), opts.Decimal))
 			continue
 		}
 		col.decideDates(w, orders.agreed())
@@ -192,10 +197,35 @@ func (s *survey) decide(w *doc.Writer, opts Options) {
 			s.clock = col
 		}
 	}
-	if open.text != "" {
-		w.Warn("%v is ambiguous, and such numbers are read as if a point marks decimals; choose with Options.Decimal point or comma", open)
-	}
+	s.reportNumbers(w, opts)
 	s.reportUndated(w, opts)
+}
+
+// reportNumbers speaks of the cells that a sum would leave out or might misread. A table of
+// no dates inside a document is seldom added up, and a sum says itself what it has left out,
+// so there only a guess is noted.
+func (s *survey) reportNumbers(w *doc.Writer, opts Options) {
+	const guess = "is ambiguous, and such numbers are read as if a point marks decimals; choose with Options.Decimal point or comma"
+	ledger := s.clock != nil || !opts.Headed
+	var open example
+	for _, col := range s.columns {
+		if col.isDates() || col.numbers*2 < col.filled {
+			continue
+		}
+		if ledger && col.numbers > 0 && col.notNumber.text != "" {
+			w.Warn("%v is not a number, so sums and comparisons of column %q leave it out", col.notNumber, col.name)
+		}
+		if col.mark == 0 {
+			open = cmp.Or(open, col.openNumber)
+		}
+	}
+	switch {
+	case open.text == "":
+	case ledger:
+		w.Warn("%v %s", open, guess)
+	default:
+		w.Note("%v %s", open, guess)
+	}
 }
 
 // findCompactDates takes a column of numbers such as 20250317 for dates, if the table has no
@@ -263,8 +293,7 @@ func (col *column) decideDates(w *doc.Writer, others cell.Order) {
 	}
 }
 
-// decideNumbers returns a number whose reading is a guess, if there is one.
-func (col *column) decideNumbers(w *doc.Writer, others cell.Mark) example {
+func (col *column) decideNumbers(w *doc.Writer, others cell.Mark) {
 	if col.credits > 0 && col.signed == 0 && col.credits < col.numbers {
 		w.Warn("column %q marks its credits with CR and leaves its debits unsigned, so a sum of it adds both", col.name)
 	}
@@ -272,14 +301,4 @@ func (col *column) decideNumbers(w *doc.Writer, others cell.Mark) example {
 	if col.mark == 0 && !col.marks.mixed {
 		col.mark = others
 	}
-	if col.numbers*2 < col.filled {
-		return example{}
-	}
-	if col.numbers > 0 && col.notNumber.text != "" {
-		w.Warn("%v is not a number, so sums and comparisons of column %q leave it out", col.notNumber, col.name)
-	}
-	if col.mark != 0 {
-		return example{}
-	}
-	return col.openNumber
 }
