@@ -72,6 +72,9 @@ var stories = map[string][]story{
 	"one claim of several": {
 		{"[I live in Moscow] and I'm allergic to nuts", "I moved to Tbilisi"},
 	},
+	"a stranger in the other alphabet does not hide an update": {
+		{"[I live in Moscow] and I'm allergic to nuts", "Я не ем мясо", "I moved to Tbilisi"},
+	},
 	"readings add up": {
 		{"I ran 5 km today", "I ran 8 km today"},
 	},

@@ -3,6 +3,8 @@ package judge
 import (
 	"context"
 	"slices"
+
+	"github.com/memstone/memstone/internal/lang"
 )
 
 // Nearly every update and repeat is of one of the three nearest candidates, or of one
@@ -62,9 +64,19 @@ func (j *Judge) readRounds(ctx context.Context, pairs []Pair, readable []int) ([
 	read := make([]readPair, len(readings))
 	for n, r := range readings {
 		others := slices.Concat(readings[:n], readings[n+1:])
-		read[n] = readPair{readable[n], r, signalsOf(r, pairs[readable[n]].Nearness, pairs[0].Nearness, others)}
+		read[n] = readPair{readable[n], r, signalsOf(r, pairs[readable[n]].Nearness, nearestRival(pairs, readable[n]), others)}
 	}
 	return read, nil
+}
+
+// nearestRival returns the nearness that a pair lags behind. Across alphabets nearness is
+// little more than a guess, so such a pair is no rival to one within an alphabet.
+func nearestRival(pairs []Pair, i int) float64 {
+	withinOne := func(p Pair) bool { return lang.Cyrillic(p.Old.Text) == lang.Cyrillic(p.New.Text) }
+	if !withinOne(pairs[i]) {
+		return pairs[0].Nearness
+	}
+	return pairs[slices.IndexFunc(pairs, withinOne)].Nearness
 }
 
 // Signals returns what Decide would weigh, by the index of each pair that it would read.
