@@ -12,8 +12,16 @@ import (
 	"github.com/memstone/memstone/internal/testkit/testenv"
 )
 
-// BenchmarkContext sets a context beside one embedding of its query. The scope holds a few
-// real facts among many with random vectors. Run it with -cpu 1.
+// mixedRequests are direct questions, requests that only imply what they need, and ones on
+// which nothing bears. The model reads more for some than for others.
+var mixedRequests = []string{
+	"What car do I have?", "Who is my dentist?", "Где запасной ключ?",
+	"What should I cook for dinner tonight?", "Suggest a present for me to ask for", "Что посмотреть сегодня вечером?",
+	"What is the capital of Peru?", "Explain how a heat pump works", "Сколько будет семью восемь?",
+}
+
+// BenchmarkContext sets the contexts of those requests beside their embeddings. The scope holds
+// a few real facts among many with random vectors. Run it with -cpu 1.
 func BenchmarkContext(b *testing.B) {
 	for _, filler := range []int{10_000, 100_000} {
 		b.Run(fmt.Sprintf("memories=%d", filler), func(b *testing.B) { benchmarkContext(b, filler) })
@@ -21,7 +29,6 @@ func BenchmarkContext(b *testing.B) {
 }
 
 func benchmarkContext(b *testing.B, filler int) {
-	const request = "What should I cook for dinner tonight?"
 	for _, name := range []string{local.DefaultEmbedder, local.DefaultReranker} {
 		testenv.Need(b, name, local.Present(name, local.Options{}))
 	}
@@ -44,20 +51,25 @@ func benchmarkContext(b *testing.B, filler int) {
 	model, err := local.Open(b.Context(), "", local.Options{})
 	check(b, err)
 	defer model.Close()
-	query := engine.ContextQuery{Query: engine.Query{Text: request, Budget: 300}}
-	_, err = scope.Context(b.Context(), query) // loads the models
-	check(b, err)
+	contexts := func() {
+		for _, request := range mixedRequests {
+			_, err := scope.Context(b.Context(), engine.ContextQuery{Query: engine.Query{Text: request, Budget: 300}})
+			check(b, err)
+		}
+	}
+	contexts() // loads the models
 
 	b.Run("embedding", func(b *testing.B) {
 		for b.Loop() {
-			_, err := model.Embed(b.Context(), embed.Query, []string{request})
-			check(b, err)
+			for _, request := range mixedRequests {
+				_, err := model.Embed(b.Context(), embed.Query, []string{request})
+				check(b, err)
+			}
 		}
 	})
 	b.Run("context", func(b *testing.B) {
 		for b.Loop() {
-			_, err := scope.Context(b.Context(), query)
-			check(b, err)
+			contexts()
 		}
 	})
 }

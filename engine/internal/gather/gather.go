@@ -24,8 +24,10 @@ const (
 	depth = 24
 	// lensDepth is how many facts the lens may add to them.
 	lensDepth = 16
-	// hopeless is the estimate, in log-odds, below which a memory is not worth reading.
-	hopeless = -6.5
+	// A reading seldom changes the fate of a memory whose estimate is this many times below
+	// its cut, or of one that is this sure, so those are not read.
+	hopeless = 3.5
+	certain  = 4 * relevance.Least
 	// outdatedOdds is the highest estimate of a fact that was found for an outdated claim.
 	// It is left out, unless the model finds that the rest of it bears on the request.
 	outdatedOdds = -4.5
@@ -72,6 +74,11 @@ func (c *Candidate) estimate() float64 {
 		return min(odds, outdatedOdds)
 	}
 	return odds
+}
+
+// isClear reports whether the estimate alone settles if the candidate is shown.
+func (c *Candidate) isClear() bool {
+	return !c.Evidence.Outdated && (hopeless*c.Relevance < c.Least || c.Relevance >= certain)
 }
 
 // Findings are the candidates for one request.
@@ -197,10 +204,10 @@ func (f *Findings) Candidates() []*Candidate {
 	return slices.DeleteFunc(all, func(c *Candidate) bool { return c.hidden && c.successor == nil })
 }
 
-// promising returns the candidates that the model should read, the likeliest first.
+// promising returns the doubtful candidates that the model can read, the likeliest first.
 func (f *Findings) promising() []*Candidate {
 	promising := slices.DeleteFunc(f.Candidates(), func(c *Candidate) bool {
-		return c.estimate() < hopeless || !relevance.Readable(f.request, c.reading)
+		return c.isClear() || !relevance.Readable(f.request, c.reading)
 	})
 	slices.SortStableFunc(promising, func(a, b *Candidate) int { return cmp.Compare(b.Relevance, a.Relevance) })
 	return promising

@@ -19,16 +19,15 @@ var adapterFile []byte
 // Name is the name of the built-in model.
 const Name = "relevance"
 
-// The model has twice the embedder's layers, so reading 17 tokens for each of the request's
-// costs at most as much as embedding the request 34 times. That covers about eight facts.
+// The allowance covers about fifteen facts. Most requests leave fewer than that in doubt.
 const (
-	tokensPerRequestToken = 17
+	tokensPerRequestToken = 32
 	// A request shorter than this takes hardly less time to embed.
 	shortestRequest = 7
 	// The model was trained on sentences. Longer texts are left to the estimate.
 	longestRequest = 64
 	longestMemory  = 72
-	mostReadings   = 12
+	mostReadings   = 24
 	textMarkers    = 2
 	pairMarkers    = 4
 )
