@@ -117,7 +117,8 @@ def xlsx(strings: Parts, sheet: Parts) -> Writer:
 
 def ods(copies: int) -> Writer:
     row = f'<table-row number-rows-repeated="{copies}"><table-cell number-columns-repeated="4"><p>a</p></table-cell></table-row>'
-    content = f"<document-content><body><spreadsheet><table>{row}</table></spreadsheet></body></document-content>"
+    header = "".join(f"<table-cell><p>{name}</p></table-cell>" for name in ["One", "Two", "Three", "Four"])
+    content = f"<document-content><body><spreadsheet><table><table-row>{header}</table-row>{row}</table></spreadsheet></body></document-content>"
     return zipped({"META-INF/manifest.xml": ["<manifest/>"], "content.xml": [content]})
 
 

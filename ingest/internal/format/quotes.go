@@ -1,6 +1,7 @@
 package format
 
 import (
+	"bytes"
 	"regexp"
 	"slices"
 	"strings"
@@ -55,6 +56,10 @@ func splitQuotes(text string, forwarded bool) (own, quoted string) {
 
 func withoutAttribution(text []byte) []byte {
 	start := max(0, len(text)-400)
+	// The pattern is slow, and an e-mail may have a million quotes.
+	if !bytes.HasSuffix(bytes.TrimSpace(text[start:]), []byte(":")) {
+		return text
+	}
 	if at := attribution.FindIndex(text[start:]); at != nil && (start == 0 || at[0] > 0) {
 		return append(text[:start+at[0]], '\n')
 	}
