@@ -159,6 +159,14 @@ func (r *runner) compare(ctx context.Context) (results []Result, err error) {
 			}
 		}
 	}
+	r.logf("timing again the settings that decide the rates at 0.95 and 0.99")
+	for range closeRounds * r.Rounds {
+		for i, s := range r.subjects {
+			if err := r.timeDeciding(ctx, s, results[i].Points); err != nil {
+				return nil, fmt.Errorf("%s: %w", results[i].Name, err)
+			}
+		}
+	}
 	for i := range results {
 		results[i].Points = unbeaten(results[i].Points, 1)
 		results[i].QPS95, results[i].QPS99 = qpsAt(results[i].Points, 0.95), qpsAt(results[i].Points, 0.99)
@@ -207,6 +215,31 @@ func (r *runner) timePoints(ctx context.Context, s subject, points []Point) erro
 		}
 		p.seconds = append(p.seconds, seconds)
 		p.QPS = r.rate(p.seconds)
+	}
+	return nil
+}
+
+// closeRounds is how many short rounds follow for each full one. A shared machine changes
+// its speed every few seconds, and a full round takes longer than that.
+const closeRounds = 5
+
+// timeDeciding times the points on either side of each recall that is reported.
+func (r *runner) timeDeciding(ctx context.Context, s subject, points []Point) error {
+	curve := unbeaten(points, 1)
+	deciding := map[int]bool{}
+	for _, recall := range []float64{0.95, 0.99} {
+		if above := slices.IndexFunc(curve, func(p Point) bool { return p.Recall >= recall }); above >= 0 {
+			deciding[curve[above].setting] = true
+			deciding[curve[max(above-1, 0)].setting] = true
+		}
+	}
+	for i, p := range points {
+		if !deciding[p.setting] {
+			continue
+		}
+		if err := r.timePoints(ctx, s, points[i:i+1]); err != nil {
+			return err
+		}
 	}
 	return nil
 }
