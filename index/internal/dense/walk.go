@@ -147,13 +147,18 @@ func (w *walker) explore(level, budget int) bool {
 
 // expand goes on until no node of the frontier is within the bound.
 func (w *walker) expand(level, budget int) bool {
+	// Late in a walk a node has few new links, too few to keep memory busy. So several are
+	// expanded before any is scored, and more in a search, which waits the most for memory.
+	batch := 8
+	if w.goal == allowedIDs {
+		batch = 18
+	}
 	for w.promising() {
 		known := len(w.visited.list)
 		if known > budget {
 			return false
 		}
-		// Late in a walk a node has few new links, too few to keep memory busy.
-		for len(w.visited.list)-known < 8 && w.promising() {
+		for len(w.visited.list)-known < batch && w.promising() {
 			node := w.frontier.Pop()
 			w.expanded = append(w.expanded, node)
 			w.visit(w.g.row(node.Of(), level))
@@ -162,6 +167,9 @@ func (w *walker) expand(level, budget int) bool {
 		fresh := w.visited.list[known:]
 		w.scored = slices.Grow(w.scored, len(fresh))[:known+len(fresh)]
 		w.dots(fresh, w.scored[known:])
+		if w.goal == allowedIDs {
+			w.prefetchOffers(fresh, w.scored[known:])
+		}
 		for i, score := range w.scored[known:] {
 			if score >= w.bound {
 				w.frontier.Push(top.MakeKey(score, fresh[i]))
@@ -175,6 +183,17 @@ func (w *walker) expand(level, budget int) bool {
 		}
 	}
 	return true
+}
+
+// prefetchOffers starts loading what will be read of the nodes that may be among the results.
+func (w *walker) prefetchOffers(nodes []uint32, scores []float32) {
+	for i, node := range nodes {
+		if scores[i] >= w.floor-w.margin {
+			vec.Prefetch(&w.x.owner[node])
+			vec.Prefetch(&w.g.twin[node])
+			vec.Prefetch(&w.g.links.Row(node)[0])
+		}
+	}
 }
 
 // prefetchNext starts loading the links of the node that is next as things stand.
