@@ -163,22 +163,23 @@ func (e *blockEdit) apply(key termBlock, c *rowChanges) {
 func (c *rowChanges) replace(key termBlock, row storedRow, postings []posting) {
 	for len(postings) > rowPostings {
 		full := postings[:rowPostings]
-		c.put(key.term, key.start+int64(full[rowPostings-1].offset), full)
+		c.put(key.term, key.start+int64(full[rowPostings-1].offset), len(full), packed(full))
 		postings = postings[rowPostings:]
 	}
+	list := packed(postings)
 	switch {
-	case bytes.Equal(packed(postings), row.list):
+	case bytes.Equal(list, row.list):
 	case len(postings) == 0:
 		c.goneTerms = append(c.goneTerms, key.term)
 		c.goneUptos = append(c.goneUptos, row.upto)
 	default:
-		c.put(key.term, row.upto, postings)
+		c.put(key.term, row.upto, len(postings), list)
 	}
 }
 
-func (c *rowChanges) put(term, upto int64, postings []posting) {
+func (c *rowChanges) put(term, upto int64, texts int, list postingList) {
 	c.terms = append(c.terms, term)
 	c.uptos = append(c.uptos, upto)
-	c.texts = append(c.texts, int32(len(postings)))
-	c.lists = append(c.lists, packed(postings))
+	c.texts = append(c.texts, int32(texts))
+	c.lists = append(c.lists, list)
 }
