@@ -180,6 +180,7 @@ type Reader interface {
 	// of vector and q are given.
 	Describe(refs []Ref, vector []float32, q Keywords) ([]Candidate, error)
 	// Cosines returns, for each of some unit vectors, the Candidate.Cosine of each ref.
+	// A lone vector may be nil, as for Describe.
 	Cosines(refs []Ref, vectors ...[]float32) ([][]float32, error)
 	// Windows returns each ref's vectors under the store's model, or none.
 	Windows(refs []Ref) ([][][]float32, error)

@@ -35,7 +35,7 @@ func (t *Txn) candidates(r *record.Record, vector []float32, judging wire.Judgin
 	if err != nil || len(refs) == 0 {
 		return nil, err
 	}
-	described, err := t.Describe(refs, vector, store.Keywords{})
+	cosines, err := t.Cosines(refs, vector)
 	if err != nil {
 		return nil, err
 	}
@@ -49,7 +49,7 @@ func (t *Txn) candidates(r *record.Record, vector []float32, judging wire.Judgin
 		old := t.track(stored)
 		if old != nil && old.ID != r.ID && sameSubject(old, r) && old.At < r.Until && r.At < old.Until {
 			facts = append(facts, old)
-			neighbours = append(neighbours, judge.Neighbour{Text: standing(old, r.At), Cosine: described[i].Cosine})
+			neighbours = append(neighbours, judge.Neighbour{Text: standing(old, r.At), Cosine: cosines[0][i]})
 		}
 	}
 
