@@ -1,6 +1,7 @@
 package ann
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -101,7 +102,8 @@ func (o *own) reopen() (seconds float64, err error) {
 		return 0, err
 	}
 	defer f.Close()
-	if err := errors.Join(o.x.Save(f), o.close()); err != nil {
+	out := bufio.NewWriterSize(f, 2<<20) // as a store writes, so that it is mapped in huge pages
+	if err := errors.Join(o.x.Save(out), out.Flush(), o.close()); err != nil {
 		return 0, err
 	}
 	if o.file, err = mmap.Map(f, mmap.COPY, 0); err != nil {

@@ -30,7 +30,7 @@ type Writer struct {
 
 // NewWriter returns a writer for a file of roughly the given size.
 func NewWriter(w io.Writer, size int64) *Writer {
-	return &Writer{out: bufio.NewWriterSize(w, int(min(size+1024, 2<<20)))}
+	return &Writer{out: bufio.NewWriterSize(w, int(min(size+1024, 1<<20)))}
 }
 
 // Append adds values to the array being written.
