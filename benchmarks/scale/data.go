@@ -110,15 +110,24 @@ func (t *truth) found(q int, hits []engine.Hit) (n int) {
 	return n
 }
 
-// percentiles times n calls and returns the median and the 99th percentile.
-func percentiles(n int, call func(i int) error) (p50, p99 time.Duration, err error) {
+// timeEach returns how long each of n calls took.
+func timeEach(n int, call func(i int) error) ([]time.Duration, error) {
 	times := make([]time.Duration, n)
 	for i := range times {
 		start := time.Now()
 		if err := call(i); err != nil {
-			return 0, 0, fmt.Errorf("call %d: %w", i, err)
+			return nil, fmt.Errorf("call %d: %w", i, err)
 		}
 		times[i] = time.Since(start)
+	}
+	return times, nil
+}
+
+// percentiles times n calls and returns the median and the 99th percentile.
+func percentiles(n int, call func(i int) error) (p50, p99 time.Duration, err error) {
+	times, err := timeEach(n, call)
+	if err != nil {
+		return 0, 0, err
 	}
 	slices.Sort(times)
 	return times[n/2], times[n*99/100], nil

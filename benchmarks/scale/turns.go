@@ -46,15 +46,10 @@ func timeInTurns(ctx context.Context, sides []side) ([]time.Duration, error) {
 }
 
 func timeRecalls(ctx context.Context, s *engine.Scope, queries []engine.Query) ([]time.Duration, error) {
-	times := make([]time.Duration, len(queries))
-	for i, q := range queries {
-		start := time.Now()
-		if _, err := s.Recall(ctx, q); err != nil {
-			return nil, err
-		}
-		times[i] = time.Since(start)
-	}
-	return times, nil
+	return timeEach(len(queries), func(i int) error {
+		_, err := s.Recall(ctx, queries[i])
+		return err
+	})
 }
 
 func median(times []time.Duration) time.Duration {
